@@ -1,0 +1,1 @@
+"""Frames, each with its time and light."""

@@ -1,0 +1,36 @@
+"""What every source of frames offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Self
+
+from edge.events import SourceKind
+from edge.feedback import CaptureHint
+from edge.frames import Frame
+
+
+class FrameSource(ABC):
+    """Opening and iterating raise InputError or HardwareError. Closing twice is harmless."""
+
+    kind: SourceKind
+    frame_count: int | None = None
+    """About how many frames there are, if it has an end."""
+
+    @abstractmethod
+    def __iter__(self) -> Iterator[Frame]: ...
+
+    def steer(self, hint: CaptureHint) -> None:  # noqa: B027 - a file cannot be steered
+        """Called after each frame is judged, before the next is asked for."""
+
+    def fault(self) -> str | None:
+        """A hardware fault that does not stop the frames, such as a dead ring."""
+        return None
+
+    def close(self) -> None:  # noqa: B027
+        """Put the lights out and let go of the device or file."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

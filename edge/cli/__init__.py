@@ -1,0 +1,50 @@
+"""The `lidwatch` command. Each subcommand is `command` in the module of its name."""
+
+import logging
+from importlib import import_module
+
+import click
+
+from edge import __version__
+from edge.errors import LidwatchError
+
+# Listed here so that `--help` imports none of them.
+COMMANDS = {
+    "demo": "Watch the whole monitor work on a simulated drive.",
+    "run": "Monitor a driver; events go to standard output as JSON Lines.",
+    "locate": "Find the eyes in still pictures.",
+    "report": "Turn a run's events into a trip report.",
+    "doctor": "Check an installation and say how to mend it.",
+    "aim": "Serve a page for aiming the camera.",
+    "record": "Record frames for replay.",
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"edge.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except LidwatchError as error:
+            raise click.ClickException(str(error)) from error
+        except click.UsageError as error:
+            error.ctx = None  # One line, without the usage text.
+            raise
+        except KeyboardInterrupt:
+            ctx.exit(130)
+
+
+@click.group(cls=Commands)
+@click.version_option(__version__, prog_name="lidwatch")
+def main() -> None:
+    """A driver-fatigue monitor for single-board computers."""
+    logging.basicConfig(format="lidwatch: %(message)s", level=logging.INFO)

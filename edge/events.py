@@ -1,0 +1,95 @@
+"""What the monitor tells the world. Hosts rely on these names: add fields, rename none."""
+
+from enum import StrEnum
+from typing import Literal
+
+import msgspec
+
+from edge.observations import EyeState, Mode
+
+SourceKind = Literal["camera", "file", "sim"]
+
+
+class AlertKind(StrEnum):
+    MICROSLEEP = "microsleep"
+    SLEEP = "sleep"
+    UNRESPONSIVE = "unresponsive"
+    DROWSY = "drowsy"
+    DISTRACTED = "distracted"
+    DRIVER_UNSEEN = "driver_unseen"
+    CAMERA_BLOCKED = "camera_blocked"
+    HARDWARE_FAULT = "hardware_fault"
+
+
+class EyeReport(msgspec.Struct):
+    x: float | None
+    y: float | None
+    state: EyeState
+    openness: float | None
+
+
+class Health(msgspec.Struct, omit_defaults=True):
+    """The device's own condition. What is not known is left out."""
+
+    software: str
+    models: str
+    fps: float | None = None
+    temperature_c: float | None = None
+    under_voltage: bool | None = None
+    stuck_outputs: tuple[str, ...] = ()
+
+
+class Timed(msgspec.Struct, tag_field="type", omit_defaults=True):
+    t: float
+
+
+class FrameEvent(Timed, tag="frame"):
+    """The driver's eyes in one frame."""
+
+    index: int
+    mode: Mode
+    eyes: tuple[EyeReport, ...]
+
+
+class Blink(Timed, tag="blink"):
+    """A blink that began at `t`."""
+
+    duration: float
+
+
+class Alert(Timed, tag="alert"):
+    """An alert raised or cleared at `t`. An `update` changes the level or muting of a live one."""
+
+    kind: AlertKind
+    phase: Literal["start", "update", "end"]
+    duration: float | None = None
+    level: int | None = None
+    muted: bool = False
+    evidence: dict[str, float | str] = {}
+    speed_kmh: float | None = None
+    utc: str | None = None
+    position: tuple[float, float] | None = None
+
+
+class Status(Timed, tag="status"):
+    """Sent each second. A figure not yet known is null."""
+
+    state: str
+    perclos: float | None
+    drowsiness: float | None
+    coverage: float | None
+    blink_rate: float | None
+    mode: Mode
+    source: SourceKind | None = None
+    health: Health | None = None
+
+
+class Summary(Timed, tag="summary"):
+    """The last event of a run."""
+
+    frames: int
+    cpu_ms_per_frame: float | None
+    source: SourceKind | None = None
+
+
+Event = FrameEvent | Blink | Alert | Status | Summary

@@ -1,0 +1,7 @@
+"""The bright-pupil tracker."""
+
+from edge.settings.section import Section
+
+
+class InfraredSettings(Section, frozen=True):
+    pass

@@ -1,0 +1,7 @@
+"""The tracker for ordinary light."""
+
+from edge.settings.section import Section
+
+
+class VisibleSettings(Section, frozen=True):
+    enabled: bool = True

@@ -1,0 +1,43 @@
+"""Eyes, lids and head pose, read from MediaPipe's 478 points."""
+
+import numpy as np
+
+# Image-left eye first. Lid points run from the outer corner to the inner one.
+IRISES = [468, 473]
+UPPER_LIDS = [
+    [33, 246, 161, 160, 159, 158, 157, 173, 133],
+    [263, 466, 388, 387, 386, 385, 384, 398, 362],
+]
+LOWER_LIDS = [
+    [33, 7, 163, 144, 145, 153, 154, 155, 133],
+    [263, 249, 390, 373, 374, 380, 381, 382, 362],
+]
+FOREHEAD, CHIN, NOSE_TIP, LEFT_CHEEK, RIGHT_CHEEK = 10, 152, 1, 234, 454
+
+
+def eye_centres(points: np.ndarray) -> np.ndarray:
+    """(..., 2, 2): the iris centres."""
+    return points[..., IRISES, :2]
+
+
+def lid_gaps(points: np.ndarray) -> np.ndarray:
+    """(..., 2): the gap at the middle of each eye, in eye distances."""
+    upper = points[..., np.array(UPPER_LIDS)[:, 3:6], :2].mean(axis=-2)
+    lower = points[..., np.array(LOWER_LIDS)[:, 3:6], :2].mean(axis=-2)
+    eyes = eye_centres(points)
+    eye_distance = np.linalg.norm(eyes[..., 1, :] - eyes[..., 0, :], axis=-1)
+    return np.linalg.norm(upper - lower, axis=-1) / eye_distance[..., None]
+
+
+def head_angles(points: np.ndarray) -> np.ndarray:
+    """(..., 2): yaw (toward the image's right) and pitch (up) in degrees, with roll taken out."""
+    across = points[..., RIGHT_CHEEK, :] - points[..., LEFT_CHEEK, :]
+    down = points[..., CHIN, :] - points[..., FOREHEAD, :]
+    facing = np.cross(down, across)
+    facing /= np.linalg.norm(facing, axis=-1, keepdims=True)
+    eyes = eye_centres(points)
+    line = eyes[..., 1, :] - eyes[..., 0, :]
+    line /= np.linalg.norm(line, axis=-1, keepdims=True)
+    sideways = facing[..., 0] * line[..., 0] + facing[..., 1] * line[..., 1]
+    upward = facing[..., 0] * line[..., 1] - facing[..., 1] * line[..., 0]
+    return np.degrees(np.stack([np.arctan2(sideways, -facing[..., 2]), np.arcsin(upward)], -1))

@@ -1,0 +1,1 @@
+"""Seeded commands that rebuild the files in `edge/models`."""
