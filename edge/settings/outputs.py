@@ -1,19 +1,94 @@
 """The buzzer, the serial line and MQTT."""
 
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from edge.events import AlertKind
 from edge.settings.section import Section
+
+HeaderPin = Annotated[int, Meta(ge=0, le=27)]
+Baud = Annotated[int, Meta(ge=4800, le=921_600)]
+Text = Annotated[str, Meta(min_length=1, max_length=1000, pattern=r"^[^\x00-\x1f]*\Z")]
 
 
 class DeviceSettings(Section, frozen=True):
-    pass
+    id: Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-]{1,32}\Z")] | None = None
+    """This unit's name in topics and sentences. Unset, it is the host name and the end of the
+    board's serial number, so that units cloned from one card differ."""
+    share_position: bool = False
+    """Whether alerts say where they happened. Off, because that tracks a person."""
 
 
 class BuzzerSettings(Section, frozen=True):
-    pass
+    enabled: bool | None = None
+    """Whether the buzzer and the alarm line are driven. Unset, they are for a live camera on a
+    board with GPIO, and not for a file or the simulator."""
+    pin: HeaderPin = 22
+    """BCM number. GPIO 22 is pulled low from power-on, so the buzzer is quiet during boot."""
+    active_high: bool = True
+    """False for the modules that sound when their input is low."""
+    passive: bool = False
+    """True for a bare piezo or speaker, which needs a square wave; most buzzers need a level."""
+    alarm_pin: HeaderPin | None = None
+    """BCM number of a steady level for a tracker's digital input."""
+    alarm_active_high: bool = True
+    """False makes the line rest high, so that a cut wire or a dead unit reads as an alarm."""
+    alarm_kinds: tuple[AlertKind, ...] = (
+        AlertKind.MICROSLEEP,
+        AlertKind.SLEEP,
+        AlertKind.UNRESPONSIVE,
+    )
+    """The alerts that raise the line. One wire has one meaning: by default, eyes shut."""
+
+    def __post_init__(self) -> None:
+        if self.alarm_pin == self.pin:
+            raise ValueError("pin and alarm_pin must differ")
 
 
 class SerialSettings(Section, frozen=True):
-    pass
+    port: Text | None = None
+    """Where events go and speed may come from. A /dev/serial/by-id/ name survives a re-plug."""
+    baud: Baud = 4800
+    """The NMEA 0183 standard rate, and the lowest that carries alerts promptly."""
+    format: Literal["nmea", "json"] = "nmea"
+    """Sentences suit a tracker or microcontroller; JSON Lines carry the evidence too."""
+    speed_port: Text | None = None
+    """A second port, only read, for a satellite receiver's RMC or VTG sentences."""
+    speed_baud: Baud = 9600
+    """What most receiver modules are shipped with."""
+
+    def __post_init__(self) -> None:
+        if self.port is not None and self.speed_port == self.port:
+            raise ValueError("leave speed_port out: speed is read from port already")
 
 
 class MqttSettings(Section, frozen=True):
-    pass
+    url: str | None = None
+    """mqtt://[user@]host[:port] or mqtts://[user@]host[:port]."""
+    username: Text | None = None
+    """For names that are awkward in a URL."""
+    password_file: Text | None = None
+    """A file holding the password; else LIDWATCH_MQTT_PASSWORD. Settings get copied and shown,
+    so the password itself has no field."""
+    ca_file: Text | None = None
+    """The authority that signed the broker's certificate, if the system does not trust it."""
+    cert_file: Text | None = None
+    """A client certificate, in PEM."""
+    key_file: Text | None = None
+    """Its unencrypted key, if cert_file does not hold it."""
+    status_interval_s: Annotated[float, Meta(ge=1, le=3600)] = 30.0
+    """How often an unchanged state is sent again. Mobile data is paid for by the megabyte."""
+    home_assistant: bool = False
+    """Publish discovery messages. Off, because they are retained outside lidwatch/."""
+    speed_topic: Annotated[str, Meta(max_length=1000, pattern=r"^[^\x00-\x1f#+]+\Z")] | None = None
+    """A topic that carries km/h as a plain number. Unset, because whoever can publish there can
+    mute the alarm."""
+    journal: Text | None = None
+    """The file where alerts wait. Unset, it is journal.sqlite in the state directory."""
+    journal_alerts: Annotated[int, Meta(ge=100, le=50_000)] = 10_000
+    """How many alerts are kept: over a week of one a minute, in about 4 MB."""
+
+    def __post_init__(self) -> None:
+        if self.key_file and not self.cert_file:
+            raise ValueError("key_file needs cert_file")
