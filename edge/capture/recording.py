@@ -1,0 +1,172 @@
+"""A recording as a source: the same pixels, times and lights that the live run saw."""
+
+import logging
+import math
+import os
+import struct
+import tarfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import cast
+
+import cv2
+import msgspec
+import numpy as np
+
+from edge.capture import recording_format as layout
+from edge.capture.source import FrameSource
+from edge.errors import InputError
+from edge.frames import MAX_SIDE, MIN_SIDE, Frame, Light, Pixels
+
+log = logging.getLogger(__name__)
+
+MAX_MEMBER_BYTES = MAX_SIDE * MAX_SIDE * 9 // 8
+"""Room for the largest frame, even if it is pure noise."""
+MAX_NOTE_BYTES = 100_000
+
+PNG_START = struct.Struct(">16sIIBB")
+PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
+CLOSING_BYTES = 4 * tarfile.BLOCKSIZE
+"""The end member's two blocks, and the two empty ones that close a tar."""
+
+
+class _BrokenError(Exception):
+    """From here on the file is missing or is not what was written."""
+
+
+def is_recording(path: Path) -> bool:
+    """Judged by the file's first bytes, whatever it is called."""
+    signature = layout.HEADER_NAME.encode() + b"\0"
+    try:
+        if not path.is_file():  # Reading a pipe or a device would eat its input.
+            return False
+        with path.open("rb") as file:
+            return file.read(len(signature)) == signature
+    except OSError:
+        return False
+
+
+class Recording(FrameSource):
+    kind = "file"
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._fault: str | None = None
+        try:
+            self._file = path.open("rb")
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from error
+        try:
+            self.header = self._read_header()
+            self._first_frame_at = self._file.tell()
+            self._end = self._read_end()
+        except InputError:
+            self.close()
+            raise
+        if self._end:
+            self.frame_count = self._end.frames
+            if self._end.dropped:
+                log.warning("%s: %d frames were lost while recording", path, self._end.dropped)
+
+    def __iter__(self) -> Iterator[Frame]:
+        self._file.seek(self._first_frame_at)
+        self._fault = None
+        count, last_t = 0, -math.inf
+        try:
+            while True:
+                name, contents = self._read_member(MAX_MEMBER_BYTES)
+                if name == layout.END_NAME:
+                    return
+                if name == layout.FAULT_NAME:
+                    self._fault = contents[:MAX_NOTE_BYTES].decode(errors="replace") or None
+                elif name.startswith("frames/"):
+                    frame = self._decode_frame(name, contents)
+                    if not last_t < frame.t < math.inf:
+                        raise InputError(f"{self._path}: time does not advance at {name}")
+                    count, last_t = count + 1, frame.t
+                    yield frame
+        except _BrokenError:
+            if self._end:
+                raise InputError(f"{self._path}: damaged after {count} frames") from None
+            if not count:
+                raise InputError(f"{self._path}: cut short before its first frame") from None
+            log.warning("%s: cut short after %d frames, at %.2f s", self._path, count, last_t)
+
+    def fault(self) -> str | None:
+        return self._fault
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _read_header(self) -> layout.Header:
+        try:
+            name, contents = self._read_member(MAX_NOTE_BYTES)
+            if name != layout.HEADER_NAME:
+                raise _BrokenError
+            version = msgspec.json.decode(contents, type=layout.Version).format
+            if version > layout.FORMAT_VERSION:
+                raise InputError(
+                    f"{self._path}: recording format {version} is newer than this lidwatch "
+                    f"reads ({layout.FORMAT_VERSION}); upgrade lidwatch"
+                )
+            return msgspec.json.decode(contents, type=layout.Header)
+        except (_BrokenError, ValueError, RecursionError):
+            raise InputError(f"{self._path}: the recording's header is damaged") from None
+
+    def _read_end(self) -> layout.End | None:
+        self._file.seek(max(0, self._file.seek(0, os.SEEK_END) - CLOSING_BYTES))
+        try:
+            name, contents = self._read_member(tarfile.BLOCKSIZE)
+            if name != layout.END_NAME:
+                return None
+            return msgspec.json.decode(contents, type=layout.End)
+        except (_BrokenError, InputError, ValueError):
+            return None
+
+    def _read_member(self, limit: int) -> tuple[str, bytes]:
+        try:
+            info = tarfile.TarInfo.frombuf(self._file.read(tarfile.BLOCKSIZE), "ascii", "replace")
+            if not 0 <= info.size <= limit:
+                raise InputError(
+                    f"{self._path}: {info.name!r} claims {info.size} bytes; the limit is {limit}"
+                )
+            contents = self._file.read(layout.padded(info.size))
+        except tarfile.HeaderError:
+            raise _BrokenError from None
+        except OSError as error:
+            raise InputError(f"{self._path}: {error.strerror}") from error
+        if len(contents) < info.size:
+            raise _BrokenError
+        return info.name, contents[: info.size]
+
+    def _decode_frame(self, name: str, png: bytes) -> Frame:
+        label = layout.FRAME_NAME.fullmatch(name)
+        if not label or not _is_whole_png(png):
+            raise _BrokenError
+        _, width, height, depth, colour = PNG_START.unpack_from(png)
+        sides_fit = min(width, height) >= MIN_SIDE and max(width, height) <= MAX_SIDE
+        if not sides_fit or (depth, colour) != (8, 0):
+            raise InputError(
+                f"{self._path}: {name} is {width}x{height}; frames must be 8-bit grey, "
+                f"{MIN_SIDE} to {MAX_SIDE} pixels a side"
+            )
+        pixels = cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_GRAYSCALE)
+        if pixels is None:
+            raise _BrokenError
+        return Frame(
+            cast(Pixels, pixels), float(label["t"]), int(label["index"]), Light(label["light"])
+        )
+
+
+def _is_whole_png(png: bytes) -> bool:
+    """Every chunk's checksum is right. The decoder would only complain on standard error."""
+    if len(png) < PNG_START.size or not png.startswith(PNG_SIGNATURE):
+        return False
+    view, at = memoryview(png), 8
+    while at < len(png):
+        checksum_at = at + 8 + int.from_bytes(view[at : at + 4])
+        if zlib.crc32(view[at + 4 : checksum_at]).to_bytes(4) != png[checksum_at : checksum_at + 4]:
+            return False
+        at = checksum_at + 4
+    return png[-8:-4] == b"IEND"
