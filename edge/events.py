@@ -69,6 +69,7 @@ class Alert(Timed, tag="alert"):
     speed_kmh: float | None = None
     utc: str | None = None
     position: tuple[float, float] | None = None
+    continued: bool = False  # this end or start only changes the level or muting of one alert
 
 
 class Status(Timed, tag="status"):
