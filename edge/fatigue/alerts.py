@@ -1,0 +1,109 @@
+"""The live alerts: each starts once and ends once, and carries the vehicle's state."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from edge.events import Alert, AlertKind, Event
+from edge.feedback import VehicleState
+
+Evidence = dict[str, float | str]
+
+CLOSURE_KINDS = (AlertKind.MICROSLEEP, AlertKind.SLEEP, AlertKind.UNRESPONSIVE)
+NEVER_MUTED = (AlertKind.CAMERA_BLOCKED, AlertKind.HARDWARE_FAULT)
+MOST_URGENT_FIRST = (
+    *reversed(CLOSURE_KINDS),
+    AlertKind.HARDWARE_FAULT,
+    AlertKind.CAMERA_BLOCKED,
+    AlertKind.DISTRACTED,
+    AlertKind.DRIVER_UNSEEN,
+    AlertKind.DROWSY,
+)
+
+
+@dataclass(slots=True)
+class LiveAlert:
+    since: float
+    """When its cause began, which is what `duration` counts from."""
+    evidence: Evidence
+    level: int | None
+    muted: bool
+
+
+class Alerts:
+    """The rules raise and clear alerts here; the events that result gather in `events`."""
+
+    def __init__(self, mute_below_kmh: float) -> None:
+        self.live: dict[AlertKind, LiveAlert] = {}
+        self.events: list[Event] = []
+        self.slow = False
+        self._mute_below_kmh = mute_below_kmh
+        self._vehicle = VehicleState()
+
+    def follow(self, t: float, vehicle: VehicleState) -> None:
+        """Takes the vehicle's state. Gaining speed unmutes; losing it mutes nothing live."""
+        self._vehicle = vehicle
+        speed, was_slow = vehicle.speed_kmh, self.slow
+        self.slow = speed is not None and abs(speed) < self._mute_below_kmh
+        if was_slow and not self.slow:
+            for kind, alert in self.live.items():
+                if alert.muted:
+                    self._restart(t, kind, alert.level, muted=False)
+
+    def start(
+        self, t: float, kind: AlertKind, since: float, evidence: Evidence, level: int | None = None
+    ) -> None:
+        if kind not in self.live:
+            self.live[kind] = LiveAlert(since, evidence, level, self._is_muted(kind))
+            self._emit(t, kind, "start")
+
+    def raise_level(self, t: float, kind: AlertKind, level: int, evidence: Evidence) -> None:
+        alert = self.live[kind]
+        if alert.level != level:
+            alert.evidence = evidence
+            self._restart(t, kind, level, alert.muted)
+
+    def end(self, t: float, *kinds: AlertKind) -> None:
+        for kind in kinds:
+            if kind in self.live:
+                self._emit(t, kind, "end")
+                del self.live[kind]
+
+    def most_urgent(self) -> AlertKind | None:
+        return min(self.live, key=MOST_URGENT_FIRST.index, default=None)
+
+    def take_events(self) -> list[Event]:
+        events, self.events = self.events, []
+        return events
+
+    def _is_muted(self, kind: AlertKind) -> bool:
+        # A sleeper's foot comes off the pedal: an alarm that sounds must go on to escalate.
+        first = self.live.get(AlertKind.MICROSLEEP)
+        if kind in CLOSURE_KINDS and first is not None:
+            return first.muted
+        return self.slow and kind not in NEVER_MUTED
+
+    def _restart(self, t: float, kind: AlertKind, level: int | None, muted: bool) -> None:
+        """A change goes out as an end and a start, which every host already acts on."""
+        self._emit(t, kind, "end", continued=True)
+        self.live[kind].level, self.live[kind].muted = level, muted
+        self._emit(t, kind, "start", continued=True)
+
+    def _emit(
+        self, t: float, kind: AlertKind, phase: Literal["start", "end"], continued: bool = False
+    ) -> None:
+        alert, vehicle = self.live[kind], self._vehicle
+        self.events.append(
+            Alert(
+                round(t, 3),
+                kind,
+                phase,
+                duration=round(t - alert.since, 3) if phase == "end" else None,
+                level=alert.level,
+                muted=alert.muted,
+                evidence=alert.evidence if phase == "start" else {},
+                speed_kmh=vehicle.speed_kmh,
+                utc=vehicle.utc,
+                position=vehicle.position,
+                continued=continued,
+            )
+        )

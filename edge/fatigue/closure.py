@@ -1,0 +1,118 @@
+"""Shut eyes: `microsleep`, `sleep` and `unresponsive`."""
+
+from dataclasses import dataclass
+
+from edge.fatigue.alerts import CLOSURE_KINDS, Alerts, Evidence
+from edge.fatigue.lids import CLOSED, OPEN
+from edge.fatigue.timing import SLACK_S
+from edge.observations import EyeState, HeadPose
+from edge.settings.fatigue import FatigueSettings
+
+# Shut time wins back the allowance for misread frames at this rate: one frame in eleven.
+FORGIVENESS = 0.1
+
+
+@dataclass(slots=True)
+class Closure:
+    since: float
+    counted_until: float
+    upright: HeadPose | None
+    """The head when the eyes shut, which a drop is measured from."""
+    evident_at: float
+    """When shut lids or a hanging head were last in view."""
+    shut_s: float = 0.0
+    open_s: float = 0.0
+    hidden_since: float | None = None
+    head_dropped: bool = False
+    alarms: int = 0
+
+
+class ClosureRule:
+    def __init__(self, settings: FatigueSettings, alerts: Alerts) -> None:
+        self._settings = settings
+        self._alerts = alerts
+        self._limits = (settings.microsleep_s, settings.sleep_s, settings.unresponsive_s)
+        self._closure: Closure | None = None
+
+    @property
+    def alarming(self) -> bool:
+        return self._closure is not None and self._closure.alarms > 0
+
+    def step(self, t: float, dt: float, lids: EyeState, head: HeadPose | None) -> None:
+        closure = self._closure
+        if closure is None:
+            if lids is CLOSED:
+                self._closure = Closure(t, t, head, t)
+            return
+        if head is not None:
+            self._follow_head(closure, t, head)
+        if lids is OPEN:
+            self._see_open(closure, t, dt)
+        elif lids is CLOSED:
+            self._see_shut(closure, t, dt, head)
+        else:
+            self._see_nothing(closure, t, dt)
+
+    def lose_sight(self, t: float, dt: float) -> None:
+        """No frame came in the `dt` before `t`."""
+        closure = self._closure
+        if closure is not None:
+            if closure.hidden_since is None:
+                closure.hidden_since = t - dt
+            self._see_nothing(closure, t, dt)
+
+    def _follow_head(self, closure: Closure, t: float, head: HeadPose) -> None:
+        settings = self._settings
+        upright = closure.upright = closure.upright or head
+        closure.head_dropped = closure.shut_s >= settings.nod_closure_s - SLACK_S and (
+            upright.pitch - head.pitch >= settings.nod_pitch_deg
+            or upright.height - head.height >= settings.nod_height
+        )
+        if closure.head_dropped:
+            closure.evident_at = t
+
+    def _see_open(self, closure: Closure, t: float, dt: float) -> None:
+        closure.open_s += dt
+        if closure.open_s >= self._settings.reopened_s:
+            self._end(t)
+
+    def _see_shut(self, closure: Closure, t: float, dt: float, head: HeadPose | None) -> None:
+        hidden_s = 0.0 if closure.hidden_since is None else t - closure.hidden_since
+        if hidden_s > self._settings.unknown_spell_s + SLACK_S and not closure.head_dropped:
+            if not closure.alarms:
+                self._closure = Closure(t, t, head, t)
+                return
+            closure.counted_until = t
+        closure.hidden_since = None
+        closure.evident_at = t
+        closure.open_s = max(0.0, closure.open_s - FORGIVENESS * dt)
+        self._count(closure, t)
+
+    def _see_nothing(self, closure: Closure, t: float, dt: float) -> None:
+        settings = self._settings
+        if closure.hidden_since is None:
+            closure.hidden_since = t
+            if not closure.open_s:
+                # Between a shut frame and a hidden one, the lids count as shut.
+                closure.shut_s += min(dt, settings.unknown_spell_s)
+                closure.counted_until += min(dt, settings.unknown_spell_s)
+        held = closure.alarms or closure.head_dropped
+        if t - closure.evident_at > (settings.alarm_hold_s if held else settings.nod_within_s):
+            self._end(t)
+        elif closure.head_dropped:
+            self._count(closure, t)
+
+    def _count(self, closure: Closure, t: float) -> None:
+        closure.shut_s += t - closure.counted_until
+        closure.counted_until = t
+        for kind, limit in zip(CLOSURE_KINDS, self._limits, strict=True):
+            if closure.shut_s >= limit - SLACK_S and kind not in self._alerts.live:
+                evidence: Evidence = {"closed_s": round(closure.shut_s, 2)}
+                if closure.head_dropped:
+                    evidence["head"] = "dropped"
+                self._alerts.start(t, kind, closure.since, evidence)
+                closure.alarms += 1
+
+    def _end(self, t: float) -> None:
+        self._alerts.end(t, *reversed(CLOSURE_KINDS))
+        self._closure = None

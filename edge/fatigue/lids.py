@@ -1,0 +1,103 @@
+"""Lid gaps to openness and state, against a baseline learnt for this driver."""
+
+from statistics import median_high
+
+from edge.events import EyeReport
+from edge.fatigue.quantile import RollingQuantile
+from edge.observations import Eye, EyeState
+from edge.settings.fatigue import FatigueSettings
+
+OPEN, CLOSED, UNKNOWN = EyeState.OPEN, EyeState.CLOSED, EyeState.UNKNOWN
+
+TYPICAL_OPEN_GAP = 0.11  # in eye distances; stands in until an open eye has been seen
+BASELINE_WINDOW_S = 180  # long, so that a spell of raised eyebrows does not lift it for good
+BASELINE_QUANTILE = 0.7
+LEAST_SHARE_OF_OTHER_EYE = 0.6  # an eye that never opens must not pass for a small open one
+MAX_OPENNESS = 2.0
+
+
+class Baseline:
+    """One eye's open gap: an upper quantile of its one-second medians. 0 until it is seen."""
+
+    def __init__(self, learning_s: int) -> None:
+        self.gap = 0.0
+        self._learning_s = learning_s
+        self._seconds = RollingQuantile(BASELINE_WINDOW_S)
+        self._gaps: list[float] = []
+        self._elapsed = 0.0
+
+    def learn(self, gap: float, dt: float) -> bool:
+        """Takes in an open gap, and says whether the baseline may have moved."""
+        self._gaps.append(gap)
+        self._elapsed += dt
+        if self._elapsed < 0.99 and self._seconds:
+            return False
+        middle = median_high(self._gaps)
+        if self._elapsed < 0.99:
+            self.gap = middle
+            return True
+        self._gaps.clear()
+        self._elapsed = 0.0
+        self._seconds.add(middle)
+        learnt = self._seconds.at(BASELINE_QUANTILE)
+        self.gap = max(self.gap, learnt) if len(self._seconds) > self._learning_s else learnt
+        return True
+
+
+class Lids:
+    """Reads both eyes of one driver. The attributes describe the latest frame."""
+
+    def __init__(self, settings: FatigueSettings) -> None:
+        self.state = UNKNOWN
+        """CLOSED is at least one eye closed and none open."""
+        self.openness = 0.0
+        """The mean of the eyes that are seen."""
+        self.widest = 0.0
+        """The openness of the more open eye."""
+        self._closed_openness = settings.closed_openness
+        self._narrowest_gap = settings.narrowest_open_gap
+        self._baselines = [Baseline(settings.baseline_learning_s) for _ in range(2)]
+        self._open_gaps = [0.0, 0.0]
+
+    def read(
+        self, eyes: tuple[Eye, ...], dt: float, in_eye_distances: bool, learn: bool
+    ) -> tuple[EyeReport, ...]:
+        reports = []
+        both, seen, total, widest = UNKNOWN, 0, 0.0, 0.0
+        for side, eye in enumerate(eyes):
+            state, gap, openness = eye.state, eye.gap, None
+            if state is CLOSED and gap is None:
+                gap = 0.0
+            if state is UNKNOWN or gap is None:
+                state = UNKNOWN
+            else:
+                open_gap = self._open_gaps[side] or (TYPICAL_OPEN_GAP if in_eye_distances else 0)
+                if open_gap:
+                    ratio = gap / open_gap
+                else:
+                    ratio = 1.0 if state is OPEN and gap > 0 else 0.0
+                # Rounded before any comparison, so that the unit of the gaps cannot tip one.
+                openness = int(min(ratio, MAX_OPENNESS) * 1e3 + 0.5001) / 1e3 if ratio > 0 else 0.0
+                if state is OPEN and openness >= self._closed_openness:
+                    both = OPEN
+                    if learn and dt and self._baselines[side].learn(gap, dt):
+                        self._adopt_baselines(self._narrowest_gap if in_eye_distances else 0.0)
+                else:
+                    state = CLOSED
+                    if both is UNKNOWN:
+                        both = CLOSED
+                seen += 1
+                total += openness
+                if openness > widest:
+                    widest = openness
+            x, y = eye.x, eye.y
+            if x is not None and y is not None:
+                x, y = round(x * 100) / 100, round(y * 100) / 100
+            reports.append(EyeReport(x, y, state, openness))
+        self.state, self.openness, self.widest = both, total / (seen or 1), widest
+        return tuple(reports)
+
+    def _adopt_baselines(self, narrowest: float) -> None:
+        gaps = [baseline.gap for baseline in self._baselines]
+        least = max(narrowest, LEAST_SHARE_OF_OTHER_EYE * max(gaps))
+        self._open_gaps = [max(gap or max(gaps), least) for gap in gaps]

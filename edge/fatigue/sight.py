@@ -1,0 +1,64 @@
+"""Saying when the driver cannot be judged: `camera_blocked` and `driver_unseen`."""
+
+from edge.events import AlertKind
+from edge.fatigue.alerts import Alerts
+from edge.fatigue.timing import SLACK_S
+from edge.observations import View
+from edge.settings.fatigue import FatigueSettings
+
+BLOCKED, UNSEEN, CLEAR = AlertKind.CAMERA_BLOCKED, AlertKind.DRIVER_UNSEEN, View.CLEAR
+
+
+class Outage:
+    """Times a fault that may come and go. A glimpse only pauses it; a steady view resets it."""
+
+    def __init__(self, limit_s: float, recovered_s: float) -> None:
+        self.active = False
+        self.since = 0.0
+        self.faulty_s = 0.0
+        self._limit_s = limit_s - SLACK_S
+        self._recovered_s = recovered_s - SLACK_S
+        self._sound_s = 0.0
+
+    def step(self, t: float, dt: float, faulty: bool) -> None:
+        if faulty:
+            if not self.faulty_s:
+                self.since = t - dt
+            self.faulty_s = min(self.faulty_s + dt, self._limit_s)
+            self._sound_s = 0.0
+            self.active = self.active or self.faulty_s == self._limit_s
+            return
+        self._sound_s += dt
+        self.faulty_s -= dt / 2
+        if self._sound_s >= self._recovered_s or self.faulty_s <= 0:
+            self.faulty_s, self.active = 0.0, False
+
+
+class SightRule:
+    def __init__(self, settings: FatigueSettings, alerts: Alerts) -> None:
+        self._alerts = alerts
+        self._recovered_s = settings.recovered_s
+        self._blocked = Outage(settings.camera_blocked_s, settings.recovered_s)
+        self._unseen = Outage(settings.driver_unseen_s, settings.recovered_s)
+
+    @property
+    def lost(self) -> bool:
+        """Whether the eyes have been out of sight for more than a moment."""
+        return self._unseen.faulty_s >= self._recovered_s
+
+    def step(self, t: float, dt: float, seen: bool, view: View, cause: str) -> None:
+        blocked, unseen, alerts = self._blocked, self._unseen, self._alerts
+        if seen and not unseen.faulty_s and not blocked.faulty_s:
+            return
+        blocked.step(t, dt, not seen and view is not CLEAR)
+        unseen.step(t, dt, not seen)
+        if blocked.active:
+            # The camera is to blame, so the driver is not.
+            alerts.end(t, UNSEEN)
+            alerts.start(t, BLOCKED, blocked.since, {"cause": view.value})
+            return
+        alerts.end(t, BLOCKED)
+        if not unseen.active:
+            alerts.end(t, UNSEEN)
+        elif not seen:
+            alerts.start(t, UNSEEN, unseen.since, {"cause": cause})
