@@ -80,7 +80,7 @@ class Figure:
         if self._person.reflective_jacket:
             shine = on_body + 2.5 * light.on_axis
             draw_upright(canvas, sheets.jacket_bands(), origin, posture.scale, shine)
-        if max(abs(posture.yaw), abs(posture.pitch)) > 3:  # Otherwise the face hides it.
+        if max(abs(posture.yaw), abs(posture.pitch)) > 10:  # Otherwise the face hides it.
             skull = posture.project(SKULL)
             draw_upright(canvas, sheets.back_of_head(), skull, posture.scale, on_body)
 
@@ -103,10 +103,10 @@ class Figure:
         eyes[raster.GAP] = posture.gap
         eyes[raster.GAZE_X], eyes[raster.GAZE_Y] = posture.gaze
         eyes[raster.PUPIL_RADIUS] = self._pupil_radius
-        # Irises are pale in infrared, and the whites are no brighter than skin.
+        # Irises are pale in infrared, and the whites are darker than skin.
         infrared = 0 if person.printed else light.rings / light.total
         eyes[raster.IRIS] = 0.15 + 0.1 * scatter(person.look + 2) + 0.1 * infrared
-        eyes[raster.SCLERA] = 0.68 - 0.12 * infrared
+        eyes[raster.SCLERA] = 0.68 - 0.2 * infrared
         if person.printed:
             return eyes
         width = self._pupil_radius / USUAL_PUPIL

@@ -31,16 +31,21 @@ LOWER_LID = 0.066
 """How far below the eye's centre the lids meet; an open eye's lower lid is a little lower."""
 LOWER_LID_DROP = 0.09
 
-kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+Corner = tuple[float, float, float, float, float]
+"""x and y on the canvas, the light there, and u and v on the texture."""
+
+# Nothing here allocates, so the reference counting of arrays (_nrt) is only a cost.
+kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy", _nrt=False)
+inlined = njit(fastmath=True, error_model="numpy", _nrt=False, forceinline=True)
 
 
-@kernel
+@inlined
 def inside(depth: float, softness: float) -> float:
     """The share of a pixel that lies within an edge, its centre being `depth` inside."""
     return min(max(0.5 + depth / softness, 0.0), 1.0)
 
 
-@kernel
+@inlined
 def shade_eye(
     x: float, y: float, side: float, skin: float, light: float, eyes: np.ndarray
 ) -> float:
@@ -55,7 +60,7 @@ def shade_eye(
     ends = inside(1.08 - abs(along), 0.3)
 
     above = upper - y
-    crease = (y - (0.0 - (0.085 + 0.15 * gap) * (1 - 0.7 * along * along))) / 0.016
+    crease = (y + (0.085 + 0.15 * gap) * (1 - 0.7 * along * along)) / 0.016
     skin *= 1 - ends * (0.2 - 0.12 * shut) * exp(-crease * crease)
     skin *= 1 + 0.16 * shut * bow * max(1 - ((y + 0.015) / 0.07) ** 2, 0.0)
     if above > 0:
@@ -83,94 +88,93 @@ def shade_eye(
     # Lashes stand above an open lid's edge and hang below a shut one's.
     thickness = (0.008 + 0.003 * along + 0.003 * shut) * ends
     middle = above - 0.006 + 0.012 * shut
-    lashes = inside(thickness - middle, soft + 0.006) + inside(thickness + middle, soft + 0.006) - 1
-    return value * (1 - 0.68 * max(lashes, 0.0))
+    lashes = inside(thickness - middle, soft + 0.012) + inside(thickness + middle, soft + 0.012) - 1
+    return value * (1 - 0.62 * max(lashes, 0.0))
 
 
-@kernel
+@inlined
+def slopes(a: Corner, b: Corner, c: Corner, field: int, area: float) -> tuple[float, float]:
+    """How a field changes across and down a triangle."""
+    to_b, to_c = (b[field] - a[field]) / area, (c[field] - a[field]) / area
+    return to_b * (c[1] - a[1]) - to_c * (b[1] - a[1]), to_c * (b[0] - a[0]) - to_b * (c[0] - a[0])
+
+
+@inlined
+def sample(texture: np.ndarray, u: float, v: float) -> tuple[float, float]:
+    row, column = np.uintp(np.int32(v)), np.uintp(np.int32(u))
+    below, beside = row + np.uintp(1), column + np.uintp(1)
+    right, down = np.float32(u - np.int32(u)), np.float32(v - np.int32(v))
+    left, up = np.float32(1) - right, np.float32(1) - down
+    albedo = up * (left * texture[row, column, 0] + right * texture[row, beside, 0])
+    opacity = up * (left * texture[row, column, 1] + right * texture[row, beside, 1])
+    albedo += down * (left * texture[below, column, 0] + right * texture[below, beside, 0])
+    opacity += down * (left * texture[below, column, 1] + right * texture[below, beside, 1])
+    return albedo, opacity
+
+
+@inlined
 def fill_triangle(
-    canvas: np.ndarray, texture: np.ndarray, corners: np.ndarray, eyes: np.ndarray
+    canvas: np.ndarray, texture: np.ndarray, a: Corner, b: Corner, c: Corner, eyes: np.ndarray
 ) -> None:
-    """`corners` is three of (x, y, light, u, v). Pixels on a shared edge are drawn once."""
-    x0, y0 = corners[0, 0], corners[0, 1]
-    ax, ay = corners[1, 0] - x0, corners[1, 1] - y0
-    bx, by = corners[2, 0] - x0, corners[2, 1] - y0
-    area = ax * by - ay * bx
+    """Pixels on a shared edge are drawn once."""
+    area = (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])
     if area < 1e-6:  # It faces away.
         return
-    al, au, av = (
-        corners[1, 2] - corners[0, 2],
-        corners[1, 3] - corners[0, 3],
-        corners[1, 4] - corners[0, 4],
-    )
-    bl, bu, bv = (
-        corners[2, 2] - corners[0, 2],
-        corners[2, 3] - corners[0, 3],
-        corners[2, 4] - corners[0, 4],
-    )
-    light_x, light_y = (al * by - bl * ay) / area, (bl * ax - al * bx) / area
-    u_x, u_y = (au * by - bu * ay) / area, (bu * ax - au * bx) / area
-    v_x, v_y = (av * by - bv * ay) / area, (bv * ax - av * bx) / area
+    light_x, light_y = slopes(a, b, c, 2, area)
+    u_x, u_y = slopes(a, b, c, 3, area)
+    v_x, v_y = slopes(a, b, c, 4, area)
     last_u, last_v = texture.shape[1] - 1.001, texture.shape[0] - 1.001
-    per_texel = 1 / eyes[TEXELS] if eyes[TEXELS] else 0.0
-    top = min(corners[0, 1], corners[1, 1], corners[2, 1])
-    bottom = max(corners[0, 1], corners[1, 1], corners[2, 1])
-    for row in range(max(ceil(top), 0), min(ceil(bottom), canvas.shape[0])):
-        left, right = 1e9, -1e9
-        for edge in range(3):
-            high, low = edge, (edge + 1) % 3
-            if corners[high, 1] > corners[low, 1]:
-                high, low = low, high
-            if corners[high, 1] <= row < corners[low, 1]:
-                share = (row - corners[high, 1]) / (corners[low, 1] - corners[high, 1])
-                crossing = corners[high, 0] + share * (corners[low, 0] - corners[high, 0])
-                left, right = min(left, crossing), max(right, crossing)
-        for column in range(max(ceil(left), 0), min(ceil(right), canvas.shape[1])):
-            dx, dy = column - x0, row - y0
-            u = min(max(corners[0, 3] + u_x * dx + u_y * dy, 0.0), last_u)
-            v = min(max(corners[0, 4] + v_x * dx + v_y * dy, 0.0), last_v)
-            i, j = np.uintp(v), np.uintp(u)
-            k, m = i + np.uintp(1), j + np.uintp(1)
-            fu, fv = u - j, v - i
-            w00, w01, w10, w11 = (1 - fu) * (1 - fv), fu * (1 - fv), (1 - fu) * fv, fu * fv
-            alpha = texture[i, j, 1] * w00 + texture[i, m, 1] * w01
-            alpha += texture[k, j, 1] * w10 + texture[k, m, 1] * w11
-            if alpha < 0.004:
-                continue
-            albedo = texture[i, j, 0] * w00 + texture[i, m, 0] * w01
-            albedo += texture[k, j, 0] * w10 + texture[k, m, 0] * w11
-            light = corners[0, 2] + light_x * dx + light_y * dy
-            value = albedo * light
-            y = (v - eyes[ORIGIN_V]) * per_texel
-            if per_texel and abs(y) < 0.17:
-                x = (u - eyes[ORIGIN_U]) * per_texel
-                side = 1.0 if x > 0 else -1.0
-                if abs(x - 0.5 * side) < 0.29:
-                    value = shade_eye(x - 0.5 * side, y, side, albedo, light, eyes)
-            canvas[row, column] += (value - canvas[row, column]) * alpha
+    texels, origin_u, origin_v = eyes[TEXELS], eyes[ORIGIN_U], eyes[ORIGIN_V]
+    if a[1] > b[1]:
+        a, b = b, a
+    if b[1] > c[1]:
+        b, c = c, b
+    if a[1] > b[1]:
+        a, b = b, a
+    long_edge = (c[0] - a[0]) / (c[1] - a[1])
+    for half in range(2):
+        start, end = (b, c) if half else (a, b)
+        short_edge = (end[0] - start[0]) / max(end[1] - start[1], 1e-9)
+        for row in range(max(ceil(start[1]), 0), min(ceil(end[1]), canvas.shape[0])):
+            dy = row - a[1]
+            one, other = a[0] + long_edge * dy, start[0] + short_edge * (row - start[1])
+            left, right = ceil(min(one, other)), ceil(max(one, other))
+            for column in range(max(left, 0), min(right, canvas.shape[1])):
+                dx = column - a[0]
+                u = min(max(a[3] + u_x * dx + u_y * dy, 0.0), last_u)
+                v = min(max(a[4] + v_x * dx + v_y * dy, 0.0), last_v)
+                albedo, opacity = sample(texture, u, v)
+                light = a[2] + light_x * dx + light_y * dy
+                value = albedo * light
+                if abs(v - origin_v) < 0.17 * texels:
+                    x, y = (u - origin_u) / texels, (v - origin_v) / texels
+                    side = 1.0 if x > 0 else -1.0
+                    if abs(x - 0.5 * side) < 0.29:
+                        value = shade_eye(x - 0.5 * side, y, side, albedo, light, eyes)
+                pixel = np.uintp(row), np.uintp(column)
+                canvas[pixel] += (np.float32(value) - canvas[pixel]) * opacity
+
+
+@inlined
+def corner(grid: np.ndarray, i: int, j: int) -> Corner:
+    return grid[i, j, 0], grid[i, j, 1], grid[i, j, 2], grid[i, j, 3], grid[i, j, 4]
 
 
 @kernel
 def draw_sheet(
-    canvas: np.ndarray,
-    texture: np.ndarray,
-    grid: np.ndarray,
-    cells: np.ndarray,
-    eyes: np.ndarray,
+    canvas: np.ndarray, texture: np.ndarray, grid: np.ndarray, cells: np.ndarray, eyes: np.ndarray
 ) -> None:
-    """Lay a texture of (albedo, opacity) over a grid of (x, y, light, u, v).
+    """Lay a texture of (albedo, opacity) over a grid of corners.
 
     `cells` lists the (row, column) of each cell to draw, farthest first.
     """
-    corners = np.empty((3, 5))
     for cell in range(len(cells)):
         row, column = cells[cell, 0], cells[cell, 1]
         for half in range(2):
-            for field in range(5):
-                corners[0, field] = grid[row + half, column + half, field]
-                corners[1, field] = grid[row + half, column + 1 - half, field]
-                corners[2, field] = grid[row + 1 - half, column + half, field]
-            fill_triangle(canvas, texture, corners, eyes)
+            a = corner(grid, row + half, column + half)
+            b = corner(grid, row + half, column + 1 - half)
+            c = corner(grid, row + 1 - half, column + half)
+            fill_triangle(canvas, texture, a, b, c, eyes)
 
 
 @kernel

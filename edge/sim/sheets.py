@@ -11,6 +11,7 @@ from edge.sim.posture import BODY_HALF_WIDTH, scatter
 
 TEXELS = 48
 """To an eye distance, on the flat sheets."""
+FLAT_CELL = 12
 
 
 @dataclass(frozen=True)
@@ -110,11 +111,11 @@ class Painting:
         self._paint += (albedo - self._paint) * cover
         self._opacity += (1 - self._opacity) * cover
 
-    def sheet(self, depth: float = 0, cell: int = 12) -> Sheet:
+    def sheet(self, depth: float = 0) -> Sheet:
         albedo = self._paint / np.maximum(self._opacity, 1e-3)
         # Colour must run on past the edge, or the edge is sampled dark.
         albedo = np.where(self._opacity > 1e-3, albedo, cv2.dilate(albedo, np.ones((3, 3))))
-        return make_sheet(albedo, self._opacity, self._origin, TEXELS, cell, depth)
+        return make_sheet(albedo, self._opacity, self._origin, TEXELS, FLAT_CELL, depth)
 
 
 def body_painting() -> tuple[Painting, np.ndarray]:
