@@ -1,0 +1,75 @@
+"""The Inner Product Detector (Araujo and others, IEEE TIP 2017), in 8-bit integers."""
+
+import math
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from edge.models import load_model
+from edge.visible.window import Bytes, Floats
+
+Region = NDArray[np.bool_]
+"""Which block centres to try. It is square, and smaller than its window by a block less one."""
+
+
+class Cascade(NamedTuple):
+    """One row for each stage."""
+
+    weights: Bytes
+    means: Bytes
+    norms: Floats
+    """The length of each row of weights."""
+    thresholds: Floats
+
+
+def make_cascade(weights: Bytes, means: Bytes, thresholds: Floats) -> Cascade:
+    norms = np.linalg.norm(weights.astype(np.float32), axis=1)
+    return Cascade(weights, means, norms, thresholds.astype(np.float32))
+
+
+@cache
+def shipped_cascade() -> Cascade:
+    model = load_model("ipd")
+    return make_cascade(model["weights"], model["means"], model["thresholds"])
+
+
+@njit(cache=True, nogil=True)
+def integer_sums(block: Bytes, weights: Bytes, mean: Bytes) -> tuple[np.int32, np.int32]:
+    """h.(x - mean) and |x - mean| squared. The casts keep the vector lanes narrow."""
+    product = energy = np.int32(0)
+    for at in range(weights.size):
+        centred = np.int16(block[at] - mean[at])
+        product = np.int32(product + centred * weights[at])
+        energy = np.int32(energy + centred * centred)
+    return product, energy
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def score_region(window: Bytes, region: Region, cascade: Cascade) -> Floats:
+    """The stages' mean cosine at each centre that passes them all, and 0 elsewhere."""
+    weights, means, norms, thresholds = cascade
+    side = len(region)
+    block = len(window) - side + 1
+    scores = np.zeros((side, side), np.float32)
+    # In a strip one block wide, each block is one run of bytes: a single long loop.
+    strip = np.empty(len(window) * block, np.int8)
+    for x in range(side):
+        for row in range(len(window)):
+            for column in range(block):
+                strip[np.uint64(row * block + column)] = window[row, np.uint64(x + column)]
+        for y in range(side):
+            if not region[y, x]:
+                continue
+            total = 0.0
+            for stage in range(len(weights)):
+                product, energy = integer_sums(strip[y * block :], weights[stage], means[stage])
+                cosine = product / (norms[stage] * math.sqrt(max(energy, 1)))
+                if cosine < thresholds[stage]:
+                    break
+                total += cosine
+            else:
+                scores[y, x] = total / len(weights)
+    return scores
