@@ -1,16 +1,27 @@
 """Blinks: brief dips of both lids below where they just were."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from edge.events import Blink
 from edge.fatigue.lids import CLOSED, UNKNOWN, Lids
+from edge.fatigue.timing import SLACK_S
 from edge.settings.fatigue import FatigueSettings
 
 LEVEL_FOLLOWS_S = 0.25  # slow beside a blink, quick beside a squint
 NOISE_FOLLOWS_S = 5.0
 SIGMA_PER_STEP = 0.886  # of Gaussian noise, from the mean step between two samples
-REOPENED_SHARE = 0.6  # of a dip's depth; lids creep through the rest
+LEAST_DEPTH = 0.2  # lids that hover about the closed limit are not blinking
+BOTTOM_SHARE = 0.25  # of a dip's depth
+REOPENED_SHARE = 0.6  # lids creep through the rest
 LONGEST_BLINK_S = 1.0
+SLOWEST_REOPENING_S = 0.6
+NEVER = float("-inf")
+
+
+class BlinkShape(NamedTuple):
+    start: float
+    duration_s: float
+    reopening_s: float
 
 
 @dataclass(slots=True)
@@ -19,82 +30,104 @@ class Dip:
     lowest: float
     lowest_widest: float
     """The wider eye's lowest openness: it stays up in a wink."""
+    bottom: tuple[float, float]
+    """The time and openness of the last frame near the lowest."""
     shut_s: float = 0.0
-    shut_until: float = 0.0
 
 
 class BlinkRule:
     def __init__(self, settings: FatigueSettings) -> None:
         self._settings = settings
         self._level = 0.0
-        self._noise = 0.0
-        self._noise_s = 0.0
+        """The openness outside dips; 0 when there is none to go by."""
+        self._noise = self._noise_s = 0.0
         self._previous = 0.0
-        self._seen_at = float("-inf")
+        self._seen_at = NEVER
         self._dip: Dip | None = None
 
-    def step(self, t: float, dt: float, lids: Lids) -> Blink | None:
+    def step(self, t: float, dt: float, lids: Lids) -> BlinkShape | None:
         """The blink that ended with this frame, if one did."""
         settings, dip, openness = self._settings, self._dip, lids.openness
         if lids.state is UNKNOWN:
-            if t - self._seen_at > settings.unknown_spell_s:
+            if t - self._seen_at > settings.unknown_spell_s + SLACK_S:
                 self._dip, self._level = None, 0.0
             return None
-        self._seen_at = t
         shut = lids.state is CLOSED
+        if shut and self._seen_at == NEVER:
+            self._level = 1.0
+        self._seen_at = t
+        previous, self._previous = self._previous, openness
+
         if dip is None:
-            if self._level and (shut or openness < settings.blink_onset_openness * self._level):
-                dip = self._dip = Dip(t - dt / 2, openness, lids.widest)
-            else:
+            onset = settings.blink_onset_openness * self._level
+            if openness >= onset:
                 if not shut:
-                    self._follow(openness, dt)
+                    self._follow(openness, previous, dt)
                 return None
+            since = t - dt * _overshoot(previous, openness, onset)
+            dip = self._dip = Dip(since, openness, lids.widest, (t, openness))
+
         dip.lowest = min(dip.lowest, openness)
         dip.lowest_widest = min(dip.lowest_widest, lids.widest)
+        depth = self._level - dip.lowest
+        if openness <= dip.lowest + BOTTOM_SHARE * depth:
+            dip.bottom = (t, openness)
         if shut:
             dip.shut_s += dt
-            dip.shut_until = t + dt / 2
-            if dip.shut_s > settings.long_closure_s:
+            if dip.shut_s > settings.long_closure_s + SLACK_S:
                 self._dip, self._level = None, 0.0
             return None
-        if openness > dip.lowest + REOPENED_SHARE * (self._level - dip.lowest):
-            return self._end(dip, t - dt / 2, openness)
+        reopened = dip.lowest + REOPENED_SHARE * depth
+        if openness > reopened:
+            until = t - dt * _overshoot(previous, openness, reopened)
+            return self._reopen(dip, until, t, openness)
         if t - dip.since > (LONGEST_BLINK_S if dip.shut_s else settings.partial_blink_s):
             # The lids stay low: the driver looked down, perhaps with a blink on the way.
-            blink = self._end(dip, dip.shut_until, openness)
+            blink = self.finish()
             self._level = openness
             return blink
         return None
 
-    def finish(self) -> Blink | None:
-        """The blink that the end of the source cut short, if the eyes had shut."""
-        dip = self._dip
-        return None if dip is None else self._end(dip, dip.shut_until, 0.0)
+    def finish(self) -> BlinkShape | None:
+        """Ends a dip whose lids have not come back up. It is a blink only if they had shut."""
+        dip, self._dip = self._dip, None
+        if dip is None or not dip.shut_s or self._level - dip.lowest < LEAST_DEPTH:
+            return None
+        return BlinkShape(dip.since, dip.shut_s, dip.shut_s)
 
-    def _follow(self, openness: float, dt: float) -> None:
-        if self._level:
+    def _follow(self, openness: float, previous: float, dt: float) -> None:
+        if not self._level:
+            self._level = openness
+        elif dt:
             self._level += (openness - self._level) * dt / (dt + LEVEL_FOLLOWS_S)
             if self._noise_s < NOISE_FOLLOWS_S:
                 self._noise_s += dt
-            step = SIGMA_PER_STEP * abs(openness - self._previous)
-            self._noise += (step - self._noise) * dt / (dt + self._noise_s or 1.0)
-        else:
-            self._level = openness
-        self._previous = openness
+            step = SIGMA_PER_STEP * abs(openness - previous)
+            self._noise += (step - self._noise) * dt / self._noise_s
 
-    def _end(self, dip: Dip, until: float, openness: float) -> Blink | None:
+    def _reopen(self, dip: Dip, until: float, t: float, openness: float) -> BlinkShape | None:
         settings, level = self._settings, self._level
-        is_blink = dip.shut_s > 0 or (
+        depth = level - dip.lowest
+        self._dip = None
+        deep = (
             dip.lowest < settings.blink_openness * level
             and dip.lowest_widest < settings.blink_onset_openness * level
-            and level - dip.lowest > settings.blink_noise_ratio * self._noise
+            and depth > settings.blink_noise_ratio * self._noise
         )
-        self._dip = None
-        if not is_blink:
-            self._follow(openness, max(0.0, until - dip.since))
+        if depth < LEAST_DEPTH or not (deep or dip.shut_s):
+            self._level = (level + min(level, openness)) / 2
             return None
         # A lid that is still rising must not be taken for the next dip.
-        self._level, self._previous = min(level, openness), openness
-        if until <= dip.since:
-            return None
-        return Blink(round(dip.since, 3), round(until - dip.since, 3))
+        self._level = min(level, openness)
+        bottom_t, bottom_openness = dip.bottom
+        reopening_s = min((t - bottom_t) / (openness - bottom_openness), SLOWEST_REOPENING_S)
+        return BlinkShape(dip.since, until - dip.since, reopening_s)
+
+
+def _overshoot(before: float, after: float, limit: float) -> float:
+    """The share of the step between two frames that lies past the limit."""
+    return (
+        min(1.0, (after - limit) / (after - before))
+        if (after - before) * (after - limit) > 0
+        else 0.5
+    )

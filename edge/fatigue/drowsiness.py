@@ -1,41 +1,104 @@
-"""PERCLOS, coverage and blink rate over the last minute."""
+"""Five signs of sleepiness in the eyelids, their score, and `drowsy`."""
 
-from collections import deque
+import math
+from functools import cache
+from typing import NamedTuple
 
-from edge.events import Blink
-from edge.fatigue.alerts import Alerts
-from edge.fatigue.lids import UNKNOWN, Lids
+from edge.events import AlertKind
+from edge.fatigue.alerts import Alerts, Evidence
+from edge.fatigue.minute import Second
+from edge.models import load_model
 from edge.settings.fatigue import FatigueSettings
+
+MEMORY_S = 60.0  # of seen time: what is older fades exponentially
+KNOWN_AFTER_S = 30.0
+# Every driver starts with this much of a rested record, so that one event cannot rule the score.
+RESTED_S = 20.0
+RESTED_DROOP = 0.1
+RESTED_BLINKS, RESTED_BLINK_S, RESTED_REOPENING_S = 2.0, 0.15, 0.15
+# Laughing, glare and the instruments lower the lids too, so drooping alone must never warn.
+MAX_DROOP = 0.25
+
+
+class Signs(NamedTuple):
+    perclos: float
+    long_closures_per_min: float
+    blink_s: float
+    reopening_s: float
+    """What a whole opening would take at the speed at which the lids rise from a blink."""
+    droop: float
+    """1 less the mean openness."""
+
+    def scaled(self) -> tuple[float, ...]:
+        """On scales where a step means about as much at either end."""
+        return (
+            math.sqrt(self.perclos),
+            math.log1p(self.long_closures_per_min),
+            math.log(self.blink_s),
+            math.log(self.reopening_s),
+            min(self.droop, MAX_DROOP),
+        )
+
+
+class DrowsinessModel(NamedTuple):
+    weights: tuple[float, ...]
+    bias: float
+
+    def score(self, signs: Signs) -> float:
+        total = sum(w * x for w, x in zip(self.weights, signs.scaled(), strict=True))
+        return 1 / (1 + math.exp(-total - self.bias))
+
+
+@cache
+def shipped_model() -> DrowsinessModel:
+    arrays = load_model("drowsiness")
+    return DrowsinessModel(tuple(arrays["weights"].tolist()), float(arrays["bias"]))
 
 
 class DrowsinessRule:
-    def __init__(self, settings: FatigueSettings, alerts: Alerts) -> None:
-        self.perclos: float | None = None
+    def __init__(self, settings: FatigueSettings, alerts: Alerts, model: DrowsinessModel) -> None:
+        self.signs: Signs | None = None
         self.drowsiness: float | None = None
-        self.coverage: float | None = None
-        self.blink_rate: float | None = None
         self._settings = settings
-        self._seconds: deque[list[float]] = deque([[0.0] * 4], maxlen=60)
-        self._shut_s = 0.0
+        self._alerts = alerts
+        self._model = model
+        self._all_seen_s = 0.0
+        self._seen_s, self._droop_s = RESTED_S, RESTED_S * RESTED_DROOP
+        self._perclos_s = self._long_closures = 0.0
+        self._blinks = self._blink_s = self._reopening_s = 0.0
 
-    def step(self, dt: float, lids: Lids, blink: Blink | None) -> None:
-        second = self._seconds[-1]
-        second[0] += dt
-        if lids.state is UNKNOWN:
+    def step(self, t: float, second: Second, in_sight: bool) -> None:
+        """Once a second. With too little of the last minute in sight, nothing is claimed."""
+        self._remember(second)
+        if not in_sight or self._all_seen_s < KNOWN_AFTER_S:
+            self.signs = self.drowsiness = None
+            self._alerts.end(t, AlertKind.DROWSY)
             return
-        second[1] += dt
-        second[3] += blink is not None
-        if lids.widest <= self._settings.perclos_openness:
-            self._shut_s += dt
-        else:
-            if self._shut_s >= self._settings.perclos_blink_s:
-                second[2] += self._shut_s
-            self._shut_s = 0.0
+        signs = self.signs = self._signs()
+        drowsiness = self.drowsiness = round(self._model.score(signs), 4)
+        if drowsiness <= self._settings.drowsy_off:
+            self._alerts.end(t, AlertKind.DROWSY)
+        elif drowsiness >= self._settings.drowsy_on and second.seen_s:
+            evidence: Evidence = {name: round(x, 3) for name, x in signs._asdict().items()}
+            self._alerts.start(t, AlertKind.DROWSY, t, {"drowsiness": drowsiness, **evidence})
 
-    def judge(self, t: float) -> None:
-        total, seen, shut, blinks = map(sum, zip(*self._seconds, strict=True))
-        self._seconds.append([0.0] * 4)
-        if seen:
-            self.coverage = round(seen / total, 3)
-            self.perclos = round(shut / seen, 3)
-            self.blink_rate = round(60 * blinks / seen, 1)
+    def _remember(self, second: Second) -> None:
+        kept = math.exp(-second.seen_s / MEMORY_S)
+        self._all_seen_s += second.seen_s
+        self._seen_s = kept * self._seen_s + second.seen_s
+        self._perclos_s = kept * self._perclos_s + second.perclos_s
+        self._long_closures = kept * self._long_closures + second.long_closures
+        self._droop_s = kept * self._droop_s + second.droop_s
+        self._blinks = kept * self._blinks + second.blinks
+        self._blink_s = kept * self._blink_s + second.blink_s
+        self._reopening_s = kept * self._reopening_s + second.reopening_s
+
+    def _signs(self) -> Signs:
+        blinks = self._blinks + RESTED_BLINKS
+        return Signs(
+            perclos=self._perclos_s / self._seen_s,
+            long_closures_per_min=60 * self._long_closures / self._seen_s,
+            blink_s=(self._blink_s + RESTED_BLINKS * RESTED_BLINK_S) / blinks,
+            reopening_s=(self._reopening_s + RESTED_BLINKS * RESTED_REOPENING_S) / blinks,
+            droop=self._droop_s / self._seen_s,
+        )

@@ -2,13 +2,14 @@
 
 from math import floor
 
-from edge.events import AlertKind, Event, EyeReport, FrameEvent, Status
+from edge.events import AlertKind, Blink, Event, EyeReport, FrameEvent, Status
 from edge.fatigue.alerts import Alerts
 from edge.fatigue.attention import AttentionRule
-from edge.fatigue.blinks import BlinkRule
+from edge.fatigue.blinks import BlinkRule, BlinkShape
 from edge.fatigue.closure import ClosureRule
-from edge.fatigue.drowsiness import DrowsinessRule
+from edge.fatigue.drowsiness import DrowsinessModel, DrowsinessRule, Signs, shipped_model
 from edge.fatigue.lids import UNKNOWN, Lids
+from edge.fatigue.minute import LastMinute
 from edge.fatigue.sight import CLEAR, SightRule
 from edge.fatigue.timing import SLACK_S
 from edge.feedback import VehicleState
@@ -22,14 +23,20 @@ FIRST_FRAME_S = 0.001
 class Judge:
     """Turns one source's observations, in order of time, into events."""
 
-    def __init__(self, settings: FatigueSettings) -> None:
+    def __init__(self, settings: FatigueSettings, model: DrowsinessModel | None = None) -> None:
         self._settings = settings
+        self._model = model or shipped_model()
         self._alerts = Alerts(settings.mute_below_kmh)
         self._t: float | None = None
         self._status_due = 0.0
         self._driver = 0
         self._standby = False
         self._begin_trip()
+
+    @property
+    def signs(self) -> Signs | None:
+        """What the latest `drowsiness` was scored from."""
+        return self._drowsiness.signs
 
     def observe(self, observation: Observation, vehicle: VehicleState) -> list[Event]:
         """The frame's own event first, then any blink, alerts and status."""
@@ -54,7 +61,8 @@ class Judge:
         ]
         if t >= self._status_due - SLACK_S:
             self._status_due = floor(t + SLACK_S) + 1
-            self._drowsiness.judge(t)
+            second = self._minute.close_second()
+            self._drowsiness.step(t, second, in_sight=self._minute.perclos is not None)
             alerts.events.append(self._status(t, observation.mode))
         if alerts.events:
             events += alerts.take_events()
@@ -95,13 +103,13 @@ class Judge:
         reports = lids.read(eyes, dt, observation.gap_in_eye_distances, facing)
         blink = self._blinks.step(t, dt, lids)
         if blink is not None:
-            self._alerts.events.append(blink)
+            self._report_blink(blink)
         self._closure.step(t, dt, lids.state, head)
         self._attention.step(t, head, self._closure.alarming)
         self._sight.step(
             t, dt, lids.state is not UNKNOWN, view, "eyes_hidden" if eyes else "no_face"
         )
-        self._drowsiness.step(dt, lids, blink)
+        self._minute.step(dt, lids, facing)
         return reports
 
     def _pass_unseen(self, t: float, dt: float) -> None:
@@ -110,7 +118,13 @@ class Judge:
         self._blinks.step(t, dt, self._lids)
         self._closure.lose_sight(t, dt)
         self._sight.step(t, dt, False, CLEAR, "no_frames")
-        self._drowsiness.step(dt, self._lids, None)
+        self._minute.step(dt, self._lids, facing=False)
+
+    def _report_blink(self, blink: BlinkShape) -> None:
+        self._minute.add_blink(blink)
+        self._alerts.events.append(
+            Blink(round(max(0.0, blink.start), 3), round(blink.duration_s, 3))
+        )
 
     def _begin_trip(self) -> None:
         # These two outlive a change of driver, which hiding the face can bring about.
@@ -122,13 +136,14 @@ class Judge:
         self._lids = Lids(self._settings)
         self._blinks = BlinkRule(self._settings)
         self._attention = AttentionRule(self._settings, self._alerts)
-        self._drowsiness = DrowsinessRule(self._settings, self._alerts)
+        self._minute = LastMinute(self._settings)
+        self._drowsiness = DrowsinessRule(self._settings, self._alerts, self._model)
 
     def _end_trip(self, t: float) -> None:
         alerts = self._alerts
         blink = self._blinks.finish()
         if blink is not None:
-            alerts.events.append(blink)
+            self._report_blink(blink)
         alerts.end(t, *(kind for kind in reversed(alerts.live) if kind != AlertKind.HARDWARE_FAULT))
         self._begin_trip()
 
@@ -140,7 +155,13 @@ class Judge:
             state = "standby"
         else:
             state = "unknown" if self._sight.lost else "attentive"
-        rule = self._drowsiness
+        minute = self._minute
         return Status(
-            round(t, 3), state, rule.perclos, rule.drowsiness, rule.coverage, rule.blink_rate, mode
+            t=round(t, 3),
+            state=state,
+            perclos=minute.perclos,
+            drowsiness=self._drowsiness.drowsiness,
+            coverage=minute.coverage,
+            blink_rate=minute.blink_rate,
+            mode=mode,
         )

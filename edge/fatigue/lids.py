@@ -4,6 +4,7 @@ from statistics import median_high
 
 from edge.events import EyeReport
 from edge.fatigue.quantile import RollingQuantile
+from edge.fatigue.timing import SLACK_S
 from edge.observations import Eye, EyeState
 from edge.settings.fatigue import FatigueSettings
 
@@ -28,12 +29,14 @@ class Baseline:
 
     def learn(self, gap: float, dt: float) -> bool:
         """Takes in an open gap, and says whether the baseline may have moved."""
+        if not dt:
+            return False
         self._gaps.append(gap)
         self._elapsed += dt
-        if self._elapsed < 0.99 and self._seconds:
+        if self._elapsed < 1 - SLACK_S and self._seconds:
             return False
         middle = median_high(self._gaps)
-        if self._elapsed < 0.99:
+        if self._elapsed < 1 - SLACK_S:
             self.gap = middle
             return True
         self._gaps.clear()
@@ -66,26 +69,23 @@ class Lids:
         both, seen, total, widest = UNKNOWN, 0, 0.0, 0.0
         for side, eye in enumerate(eyes):
             state, gap, openness = eye.state, eye.gap, None
-            if state is CLOSED and gap is None:
-                gap = 0.0
-            if state is UNKNOWN or gap is None:
+            if state is CLOSED:
+                # Whatever gap is measured across a shut lid is lashes and noise.
+                openness = 0.0
+            elif state is OPEN and gap is not None:
+                open_gap = self._open_gaps[side] or (TYPICAL_OPEN_GAP if in_eye_distances else gap)
+                ratio = min(gap / open_gap, MAX_OPENNESS) if gap > 0 else 0.0
+                # Rounded before any comparison, so that the unit of the gaps cannot tip one.
+                openness = int(ratio * 1000 + 0.5001) / 1000
+                if openness < self._closed_openness:
+                    state = CLOSED
+                elif learn and self._baselines[side].learn(gap, dt):
+                    self._adopt_baselines(self._narrowest_gap if in_eye_distances else 0.0)
+            if openness is None:
                 state = UNKNOWN
             else:
-                open_gap = self._open_gaps[side] or (TYPICAL_OPEN_GAP if in_eye_distances else 0)
-                if open_gap:
-                    ratio = gap / open_gap
-                else:
-                    ratio = 1.0 if state is OPEN and gap > 0 else 0.0
-                # Rounded before any comparison, so that the unit of the gaps cannot tip one.
-                openness = int(min(ratio, MAX_OPENNESS) * 1e3 + 0.5001) / 1e3 if ratio > 0 else 0.0
-                if state is OPEN and openness >= self._closed_openness:
-                    both = OPEN
-                    if learn and dt and self._baselines[side].learn(gap, dt):
-                        self._adopt_baselines(self._narrowest_gap if in_eye_distances else 0.0)
-                else:
-                    state = CLOSED
-                    if both is UNKNOWN:
-                        both = CLOSED
+                if both is not OPEN:
+                    both = state
                 seen += 1
                 total += openness
                 if openness > widest:

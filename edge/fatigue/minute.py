@@ -1,0 +1,89 @@
+"""What the eyes did, second by second, and the figures of the last minute."""
+
+from collections import deque
+from dataclasses import dataclass
+
+from edge.fatigue.blinks import BlinkShape
+from edge.fatigue.lids import CLOSED, UNKNOWN, Lids
+from edge.fatigue.timing import SLACK_S
+from edge.settings.fatigue import FatigueSettings
+
+WINDOW_S = 60
+LEAST_SEEN_S = 10.0  # a share of less time than this says nothing
+
+
+@dataclass(slots=True)
+class Second:
+    """Sums over the time between two statuses."""
+
+    elapsed_s: float = 0.0
+    seen_s: float = 0.0
+    perclos_s: float = 0.0
+    droop_s: float = 0.0
+    long_closures: int = 0
+    blinks: int = 0
+    blink_s: float = 0.0
+    reopening_s: float = 0.0
+
+
+class LastMinute:
+    def __init__(self, settings: FatigueSettings) -> None:
+        self.perclos: float | None = None
+        self.coverage: float | None = None
+        self.blink_rate: float | None = None
+        self._settings = settings
+        self._second = Second()
+        self._seconds: deque[tuple[float, float, float, int]] = deque(maxlen=WINDOW_S)
+        self._shut_s = self._uncounted_s = self._hidden_s = 0.0
+
+    def step(self, dt: float, lids: Lids, facing: bool) -> None:
+        second = self._second
+        second.elapsed_s += dt
+        if lids.state is UNKNOWN:
+            self._hidden_s += dt
+            if self._hidden_s > self._settings.unknown_spell_s + SLACK_S:
+                self._shut_s = self._uncounted_s = 0.0
+            return
+        second.seen_s += dt
+        if facing and lids.openness < 1:
+            second.droop_s += (1 - lids.openness) * dt
+        if lids.state is CLOSED:
+            self._hidden_s = 0.0
+            self._count_shut(dt, lids.widest)
+        else:
+            self._shut_s = self._uncounted_s = 0.0
+
+    def add_blink(self, shape: BlinkShape) -> None:
+        second = self._second
+        second.blinks += 1
+        second.blink_s += shape.duration_s
+        second.reopening_s += shape.reopening_s
+
+    def close_second(self) -> Second:
+        """Brings the figures up to date, and hands over the second that has just ended."""
+        second, self._second = self._second, Second()
+        seconds = self._seconds
+        # A wait between frames takes up as much of the window as it lasted.
+        waited = min(max(0, round(second.elapsed_s) - 1), WINDOW_S)
+        seconds.extend([(1.0, 0.0, 0.0, 0)] * waited)
+        elapsed_s = 1.0 if waited else second.elapsed_s
+        seconds.append((elapsed_s, second.seen_s, second.perclos_s, second.blinks))
+        elapsed_s, seen_s, perclos_s, blinks = map(sum, zip(*seconds, strict=True))
+        self.coverage = round(min(1.0, seen_s / elapsed_s), 3) if elapsed_s else None
+        if seen_s >= LEAST_SEEN_S - SLACK_S:
+            self.perclos = round(min(1.0, perclos_s / seen_s), 4)
+            self.blink_rate = round(60 * blinks / seen_s, 1)
+        else:
+            self.perclos = self.blink_rate = None
+        return second
+
+    def _count_shut(self, dt: float, widest: float) -> None:
+        settings, second = self._settings, self._second
+        if self._shut_s <= settings.long_closure_s + SLACK_S < self._shut_s + dt:
+            second.long_closures += 1
+        self._shut_s += dt
+        if widest <= settings.perclos_openness:
+            self._uncounted_s += dt
+        if self._shut_s >= settings.perclos_blink_s - SLACK_S:
+            second.perclos_s += self._uncounted_s
+            self._uncounted_s = 0.0
