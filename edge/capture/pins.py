@@ -3,6 +3,7 @@
 import contextlib
 import os
 import tempfile
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -25,6 +26,18 @@ def open_pin_factory() -> Factory:
     if os.environ.get("GPIOZERO_PIN_FACTORY") == "mock":
         return _mock_factory()
     return _lgpio_factory()
+
+
+@contextlib.contextmanager
+def claiming(number: int, purpose: str) -> Iterator[None]:
+    """Turns a refusal of the pin into one line."""
+    try:
+        yield
+    except Exception as error:  # lgpio's errors share no root with gpiozero's.
+        raise HardwareError(
+            f"GPIO {number} cannot be used for {purpose} ({error}): give each job a pin of its "
+            "own, and if the service has it, first run: sudo systemctl stop lidwatch"
+        ) from error
 
 
 @cache

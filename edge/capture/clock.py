@@ -1,0 +1,34 @@
+"""Time and threads for the live camera, in one object so that tests can run it in virtual time."""
+
+import contextlib
+import os
+import queue
+import threading
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+STROBE_PRIORITY = 10
+
+
+class Clock:
+    def now(self) -> float:
+        """Seconds on CLOCK_MONOTONIC, which also stamps the camera's frames."""
+        return time.monotonic()
+
+    def repeat(self, step: Callable[[], float | None]) -> None:
+        """Call `step` in the background at each time it asks for, until it returns None."""
+        threading.Thread(target=self._run, args=(step,), name="strobe", daemon=True).start()
+
+    def take(self, items: "queue.Queue[Item]", timeout: float) -> Item:
+        """The next item, or queue.Empty."""
+        return items.get(timeout=timeout)
+
+    def _run(self, step: Callable[[], float | None]) -> None:
+        # The service may do this. Anyone else gets more late pulses, which are labelled as such.
+        with contextlib.suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(STROBE_PRIORITY))
+        while (due := step()) is not None:
+            time.sleep(max(0.0, due - self.now()))

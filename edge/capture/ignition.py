@@ -1,0 +1,62 @@
+"""The vehicle's ignition, from an optional input pin."""
+
+import math
+import time
+from collections.abc import Callable
+from typing import Self
+
+from gpiozero import Factory, InputDevice
+
+from edge.capture.pins import claiming, open_pin_factory
+from edge.settings import Settings
+from edge.settings.hardware import IgnitionSettings
+
+POLL_S = 0.05
+
+
+def open_ignition(settings: Settings) -> "Ignition":
+    return Ignition(settings.ignition, open_pin_factory, time.monotonic)
+
+
+class Ignition:
+    """Doubt counts as "on": it takes an unbroken spell of the off level to read as off."""
+
+    def __init__(
+        self,
+        settings: IgnitionSettings,
+        open_pins: Callable[[], Factory],
+        now: Callable[[], float],
+    ) -> None:
+        self._off_delay = settings.off_delay_s
+        self._now = now
+        self._polled = -math.inf
+        self._last_on = now()
+        self._off_input: InputDevice | None = None
+        if settings.pin is not None:
+            factory = open_pins()
+            with claiming(settings.pin, "the ignition"):
+                self._off_input = InputDevice(
+                    settings.pin, pull_up=settings.off_level == "low", pin_factory=factory
+                )
+
+    @property
+    def on(self) -> bool | None:
+        """None without a pin. Ask on every frame: that is what samples the pin."""
+        if self._off_input is None:
+            return None
+        now = self._now()
+        if now - self._polled >= POLL_S:
+            self._polled = now
+            if not self._off_input.is_active:
+                self._last_on = now
+        return self._polled - self._last_on <= self._off_delay
+
+    def close(self) -> None:
+        if self._off_input:
+            self._off_input.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

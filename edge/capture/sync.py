@@ -1,0 +1,69 @@
+"""Finds from the pictures when the sensor really exposes.
+
+Short pulses are fired at different points of the frame period. How bright each frame comes out
+tells how much of a pulse fell inside its exposure.
+"""
+
+import random
+
+import numpy as np
+
+from edge.capture.exposure import GAMMA
+from edge.capture.rings import Pulse
+from edge.capture.timing import Timing
+from edge.frames import Pixels
+
+SCAN_FRAMES = 24
+# Shuffled, so that a passing light cannot imitate the pattern.
+PHASES = [n / SCAN_FRAMES - 0.5 for n in random.Random(0).sample(range(SCAN_FRAMES), SCAN_FRAMES)]
+MIN_FRAMES = 18
+MIN_CORRELATION = 0.95
+CANDIDATES = 200
+
+
+class Scan:
+    def __init__(self, timing: Timing) -> None:
+        self._timing = timing
+        self._frames: list[tuple[float, float, float]] = []
+
+    @property
+    def begun(self) -> bool:
+        return bool(self._frames)
+
+    def add(self, pixels: Pixels, stamp: float, exposure: float, gain: float) -> None:
+        # Only the middle rows, since a rolling shutter exposes each row at a time of its own.
+        height, width = pixels.shape
+        band = pixels[height * 9 // 20 : height * 11 // 20 : 2, width // 4 : width * 3 // 4 : 4]
+        end = stamp + self._timing.readout / 2
+        self._frames.append((end - exposure, end, float(np.mean((band / 255) ** GAMMA)) / gain))
+
+    def offset(self, pulses: list[Pulse]) -> float | None:
+        """How much later than its stamps the sensor exposes, if the pulses showed plainly."""
+        if len(self._frames) < MIN_FRAMES:
+            return None
+        starts, ends, light = np.array(self._frames).T
+        period = self._timing.period
+        edges = [
+            (pulse.surely_from, pulse.surely_until)
+            for pulse in pulses
+            if starts[0] - period < pulse.surely_until < np.inf
+        ]
+        if not edges:
+            return None
+        # Lit time so far, at each edge: its difference across an exposure is the overlap.
+        times = np.ravel(edges)
+        lengths = np.diff(times, prepend=times[0])
+        lengths[::2] = 0
+        lit = np.cumsum(lengths)
+        offsets = np.linspace(-period / 2, period / 2, CANDIDATES + 1)[:, None]
+        overlap = np.interp(ends + offsets, times, lit) - np.interp(starts + offsets, times, lit)
+
+        overlap -= overlap.mean(axis=1, keepdims=True)
+        light -= light.mean()
+        spread = np.sqrt((overlap**2).sum(axis=1) * (light**2).sum())
+        correlation = (overlap * light).sum(axis=1) / np.maximum(spread, 1e-30)
+        best = correlation.max()
+        if best < MIN_CORRELATION:
+            return None
+        # A very short exposure fits a few neighbouring offsets equally well.
+        return float(np.median(offsets[correlation > best - 1e-4]))
