@@ -1,16 +1,25 @@
-"""Every output behind one `send`."""
+"""Every output behind one `send`. An output's library is imported only if it is on."""
 
+import logging
 import time
-from typing import BinaryIO, Self
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, BinaryIO, Self
 
 from msgspec.structs import replace
 
+from edge.errors import HardwareError, LidwatchError
 from edge.events import Alert, Event, FrameEvent, SourceKind
 from edge.feedback import VehicleState
 from edge.outputs.lines import EveryLine, LiveLines
-from edge.outputs.output import Output
+from edge.outputs.messages import Sender, device_id
+from edge.outputs.output import Missing, Output
 from edge.outputs.vehicle import Vehicle
 from edge.settings import Settings
+
+if TYPE_CHECKING:
+    from gpiozero import Factory
+
+log = logging.getLogger(__name__)
 
 FLUSH_LIMIT_S = 5.0
 
@@ -43,11 +52,7 @@ class Outputs:
     def close(self) -> None:
         """Flush every output at once, for at most FLUSH_LIMIT_S. Closing twice is harmless."""
         closing, self._all = self._all, []
-        deadline = time.monotonic() + FLUSH_LIMIT_S
-        for output in closing:
-            output.finish()
-        for output in closing:
-            output.join(deadline)
+        _close(closing)
 
     def __enter__(self) -> Self:
         return self
@@ -72,7 +77,83 @@ class Outputs:
         return replace(alert, speed_kmh=state.speed_kmh, utc=state.utc, position=state.position)
 
 
-def open_outputs(settings: Settings, source: SourceKind, stdout: BinaryIO, frames: bool) -> Outputs:
+def open_outputs(
+    settings: Settings,
+    source: SourceKind,
+    stdout: BinaryIO,
+    frames: bool,
+    pin_factory: "Factory | None" = None,
+) -> Outputs:
+    """Raises InputError for a plainly wrong setting, never for a broker or a cab's wiring."""
     live = source == "camera"
+    vehicle = Vehicle(settings.device.share_position)
+    sender = Sender(device_id(settings.device), source)
+    opened: list[Output] = []
+    try:
+        opened += _mqtt(settings, sender, vehicle)
+        opened += _serial(settings, sender, vehicle)
+    except LidwatchError:
+        _close(opened)
+        raise
     lines = LiveLines(stdout) if live else EveryLine(stdout)
-    return Outputs(lines, [], Vehicle(settings.device.share_position), live, frames)
+    return Outputs(lines, [*_buzzer(settings, live, pin_factory), *opened], vehicle, live, frames)
+
+
+def buzzer_expected(settings: Settings) -> bool:
+    """Whether its absence is a fault. With a webcam it is used if there, and not missed if not."""
+    enabled = settings.buzzer.enabled
+    return settings.source == "camera" if enabled is None else enabled
+
+
+def _buzzer(settings: Settings, live: bool, factory: "Factory | None") -> Iterator[Output]:
+    if not (live if settings.buzzer.enabled is None else settings.buzzer.enabled):
+        return
+    from edge.capture.pins import open_pin_factory
+    from edge.outputs.buzzer import BuzzerOutput
+
+    try:
+        yield BuzzerOutput(settings.buzzer, factory or open_pin_factory())
+    except HardwareError as error:
+        if buzzer_expected(settings):
+            log.warning("buzzer: %s", error)
+            yield Missing(BuzzerOutput.name)
+
+
+def _serial(settings: Settings, sender: Sender, vehicle: Vehicle) -> Iterator[Output]:
+    wanted = settings.serial
+    if wanted.port is None and wanted.speed_port is None:
+        return
+    from edge.outputs.port import Port, SpeedPort
+    from edge.outputs.serial_line import SerialOutput
+
+    # A file would be over before anybody could plug the adapter in.
+    required = sender.source != "camera"
+    mute_below_kmh = settings.fatigue.mute_below_kmh
+    if wanted.port is not None:
+        port = Port(wanted.port, wanted.baud, required)
+        yield SerialOutput(port, wanted.format, sender, vehicle, mute_below_kmh)
+    if wanted.speed_port is not None:
+        port = Port(wanted.speed_port, wanted.speed_baud, required)
+        yield SpeedPort(port, vehicle, mute_below_kmh)
+
+
+def _mqtt(settings: Settings, sender: Sender, vehicle: Vehicle) -> Iterator[Output]:
+    if settings.mqtt.url is None:
+        return
+    from edge.outputs.broker import read_broker
+    from edge.outputs.journal import journal_path
+    from edge.outputs.mqtt import MqttOutput
+    from edge.outputs.outbox import Outbox
+
+    broker = read_broker(settings.mqtt)
+    outbox = Outbox(journal_path(settings.mqtt), settings.mqtt.journal_alerts, sender)
+    yield outbox
+    yield MqttOutput(settings.mqtt, broker, sender, outbox, vehicle)
+
+
+def _close(outputs: list[Output]) -> None:
+    deadline = time.monotonic() + FLUSH_LIMIT_S
+    for output in outputs:
+        output.finish()
+    for output in reversed(outputs):  # The journal outlasts MQTT, to record what was delivered.
+        output.join(deadline)

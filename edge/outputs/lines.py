@@ -14,15 +14,14 @@ import msgspec
 
 from edge.errors import InputError
 from edge.events import Alert, Event, FrameEvent, Summary
+from edge.outputs.messages import encode
 from edge.outputs.output import Output, Worker
 
 QUEUE_LENGTH = 2000
 
-_encoder = msgspec.json.Encoder()
-
 
 def json_line(event: msgspec.Struct) -> bytes:
-    return _encoder.encode(event) + b"\n"
+    return encode(event) + b"\n"
 
 
 class EveryLine(Output):

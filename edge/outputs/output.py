@@ -37,6 +37,19 @@ class Output(ABC):
         """Wait for the flush, at most until `deadline` on the monotonic clock."""
 
 
+class Missing(Output):
+    """Stands in for an output that could not be opened, so that the status says so."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def send(self, event: Event) -> None:
+        pass
+
+    def stuck(self) -> bool:
+        return True
+
+
 class Worker(Output):
     """An output with a thread of its own, which sleeps in `wait` until there is work."""
 
@@ -76,6 +89,12 @@ class Worker(Output):
             self._bell.recv(4096)
             readable.remove(self._bell)
         return readable
+
+    def rest(self, seconds: float) -> None:
+        """Pause before a retry. New events do not cut it short; finishing does."""
+        until = time.monotonic() + seconds
+        while not self.finishing and time.monotonic() < until:
+            self.wait(until - time.monotonic())
 
     def note_waiting(self) -> None:
         """Something is owed to the far end. Unless progress follows soon, this output is stuck."""
@@ -128,4 +147,4 @@ class Worker(Output):
                     self.note_problem(f"{type(error).__name__}: {error}")
                 if self.finishing:
                     return None
-                self.wait(1.0)
+                self.rest(1.0)

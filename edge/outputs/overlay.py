@@ -1,0 +1,161 @@
+"""The monitor's verdict on one frame, drawn on its picture."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from math import ceil, dist
+from statistics import fmean
+
+import cv2
+import numpy as np
+
+from edge.events import AlertKind, EyeReport, FrameEvent
+from edge.frames import Pixels
+from edge.observations import EyeState, Mode
+
+Colour = tuple[int, int, int]
+GREEN, RED, AMBER = (130, 225, 80), (70, 60, 240), (40, 185, 255)
+WHITE, GREY, INK = (245, 245, 245), (175, 170, 165), (30, 24, 20)
+EYE_COLOURS = {EyeState.OPEN: GREEN, EyeState.CLOSED: RED, EyeState.UNKNOWN: AMBER}
+ALARMS = (AlertKind.UNRESPONSIVE, AlertKind.SLEEP, AlertKind.MICROSLEEP)
+"""The gravest first."""
+FONT = cv2.FONT_HERSHEY_SIMPLEX
+FRACTION_BITS = 4
+LEGIBLE_WIDTH = 480
+TRACE_SECONDS = 6.0
+
+
+@dataclass(frozen=True, slots=True)
+class Scene:
+    """One frame, and what the monitor made of it."""
+
+    pixels: Pixels
+    event: FrameEvent
+    alerts: Collection[AlertKind] = ()
+    trace: Sequence[tuple[float, float | None]] = ()
+    """The last few seconds' (t, openness)."""
+    caption: str = ""
+
+
+def mean_openness(eyes: Iterable[EyeReport]) -> float | None:
+    known = [eye.openness for eye in eyes if eye.openness is not None]
+    return fmean(known) if known else None
+
+
+def joint_state(eyes: Iterable[EyeReport]) -> EyeState:
+    """Shut needs one eye closed and none open."""
+    states = {eye.state for eye in eyes}
+    return next((s for s in (EyeState.OPEN, EyeState.CLOSED) if s in states), EyeState.UNKNOWN)
+
+
+def gravest_first(alerts: Collection[AlertKind]) -> list[AlertKind]:
+    """Of the closure alarms, which pile up, only the gravest is kept."""
+    alarms = [kind for kind in ALARMS if kind in alerts]
+    return [*alarms[:1], *(kind for kind in AlertKind if kind in alerts and kind not in ALARMS)]
+
+
+def draw_lines(picture: np.ndarray, lines: Iterable, colour: Colour, width: float) -> None:
+    fixed = [np.rint(np.asarray(line) * 2**FRACTION_BITS).astype(np.int32) for line in lines]
+    cv2.polylines(picture, fixed, False, colour, max(round(width), 1), cv2.LINE_AA, FRACTION_BITS)
+
+
+def draw_eyes(picture: np.ndarray, eyes: Sequence[EyeReport], zoom: float = 1) -> None:
+    """Bracket one face's eyes on a BGR picture that is `zoom` times the size of their frame.
+
+    Open is green with ticks toward the centre, closed is red with a bar beneath, unknown is amber.
+    """
+    placed = [
+        ((np.array([eye.x, eye.y]) + 0.5) * zoom - 0.5, eye.state)
+        for eye in eyes
+        if eye.x is not None and eye.y is not None
+    ]
+    across = placed[1][0] - placed[0][0] if len(placed) == 2 else np.array([len(picture) / 5, 0])
+    axes = np.array([across, [-across[1], across[0]]])
+    for centre, state in placed:
+        corners = [
+            [(0.2 * x, 0.22 * y), (0.32 * x, 0.22 * y), (0.32 * x, 0.1 * y)]
+            for x in (-1, 1)
+            for y in (-1, 1)
+        ]
+        marks = {
+            EyeState.OPEN: [[(0, 0.16 * y), (0, 0.24 * y)] for y in (-1, 1)],
+            EyeState.CLOSED: [[(-0.32, 0.22), (0.32, 0.22)]],
+            EyeState.UNKNOWN: [],
+        }[state]
+        lines = [centre + np.array(line) @ axes for line in (*corners, *marks)]
+        draw_lines(picture, lines, EYE_COLOURS[state], dist(across, (0, 0)) / 48)
+
+
+def draw_faces(pixels: Pixels, faces: Iterable[Sequence[EyeReport]]) -> np.ndarray:
+    """A BGR copy of a still, the same size, with each face's eyes marked."""
+    picture = cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR)
+    for eyes in faces:
+        draw_eyes(picture, eyes)
+    return picture
+
+
+def draw_text(
+    picture: np.ndarray,
+    text: str,
+    x: float,
+    y: float,
+    size: float,
+    colour: Colour,
+    anchor: float = 0,
+) -> None:
+    """Capitals are `size` high and centred on y; `anchor` of the text's width lies left of x."""
+    scale, weight = size / 22, max(round(size / 9), 1)
+    (width, _), _ = cv2.getTextSize(text, FONT, scale, weight)
+    if width > (room := 0.96 * picture.shape[1]):
+        scale, width = scale * room / width, round(room)
+    corner = round(x - anchor * width), round(y + size / 2)
+    cv2.putText(picture, text, corner, FONT, scale, colour, weight, cv2.LINE_AA)
+
+
+def tint(picture: np.ndarray, top: float, bottom: float, colour: Colour, strength: float) -> None:
+    band = picture[round(top) : round(bottom)]
+    mix = np.column_stack([np.eye(3) * (1 - strength), np.array(colour) * strength])
+    if band.size:
+        band[:] = cv2.transform(band, mix)
+
+
+def draw_trace(picture: np.ndarray, scene: Scene, box: tuple[float, ...], width: float) -> None:
+    """Openness against time, with amber along the floor where the eyes could not be seen."""
+    left, top, right, bottom = box
+    draw_lines(picture, [[(left, bottom), (right, bottom)]], (90, 85, 80), 1)
+    for unseen, run in groupby(scene.trace, key=lambda sample: sample[1] is None):
+        t, openness = np.array([(t, openness or 0) for t, openness in run]).T
+        x = right - (scene.event.t - t) / TRACE_SECONDS * (right - left)
+        y = bottom - openness.clip(0, 1.1) / 1.1 * (bottom - top)
+        draw_lines(picture, [np.column_stack([x, y])], AMBER if unseen else WHITE, width)
+
+
+def annotate(scene: Scene) -> np.ndarray:
+    """A BGR picture of the scene. A frame too small for the text is enlarged."""
+    zoom = ceil(LEGIBLE_WIDTH / max(scene.pixels.shape))
+    grey = cv2.resize(scene.pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
+    picture = cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR)
+    height, width = grey.shape
+    unit = min(width / 640, height / 320)
+    event = scene.event
+    draw_eyes(picture, event.eyes, zoom)
+
+    floor = height - 40 * unit
+    middle, size = floor + 20 * unit, 13 * unit
+    state = joint_state(event.eyes)
+    words = f"eyes {state}" if event.eyes else "no face"
+    tint(picture, floor, height, INK, 0.8)
+    draw_text(picture, words, 14 * unit, middle, size, EYE_COLOURS[state])
+    mode = "" if event.mode is Mode.NONE else event.mode
+    draw_text(picture, f"{mode}  {event.t:.1f} s", width - 14 * unit, middle, size, GREY, 1)
+    box = (175 * unit, floor + 7 * unit, width - 190 * unit, height - 7 * unit)
+    draw_trace(picture, scene, box, 1.3 * unit)
+    if scene.caption:
+        tint(picture, floor - 30 * unit, floor, INK, 0.55)
+        draw_text(picture, scene.caption, 14 * unit, floor - 15 * unit, size, WHITE)
+    if alerts := gravest_first(scene.alerts):
+        ground, ink = (RED, WHITE) if alerts[0] in ALARMS else (AMBER, INK)
+        tint(picture, 0, 42 * unit, ground, 0.9)
+        names = "  +  ".join(alerts).replace("_", " ").upper()
+        draw_text(picture, names, width / 2, 21 * unit, 19 * unit, ink, 0.5)
+    return picture

@@ -1,0 +1,107 @@
+"""A serial port that is read for speed and reopened whenever it goes away."""
+
+import contextlib
+import errno
+import os
+import termios
+import time
+from abc import abstractmethod
+from dataclasses import dataclass
+
+import serial
+
+from edge.errors import InputError
+from edge.events import Event
+from edge.outputs.gnss import GnssReader
+from edge.outputs.output import Worker
+from edge.outputs.vehicle import Vehicle
+
+REOPEN_EVERY_S = 0.5
+# pyserial lets the last two through from a port that vanishes or a rate that it cannot set.
+PORT_ERRORS = (OSError, termios.error, ValueError)
+
+_ADVICE = {
+    errno.ENOENT: "no such port; plug it in, and look in /dev/serial/by-id/",
+    errno.EACCES: "permission denied; add this user to the group dialout",
+    errno.EBUSY: "another program has it; stop that, or the serial console",
+    errno.EISDIR: "a folder, not a serial port",
+}
+
+
+def explain(path: str, error: Exception) -> str:
+    code = getattr(error, "errno", None)
+    if code is None and isinstance(error.__context__, termios.error):
+        return f"{path}: not a serial port"
+    return f"{path}: {_ADVICE.get(code or 0) or getattr(error, 'strerror', None) or error}"
+
+
+@dataclass(frozen=True)
+class Port:
+    path: str
+    baud: int
+    required: bool
+    """Whether to fail at start if it is missing, rather than wait for it."""
+
+    def open(self) -> serial.Serial:
+        return serial.Serial(self.path, self.baud, timeout=0)
+
+
+class PortWorker(Worker):
+    def __init__(self, port: Port, vehicle: Vehicle, mute_below_kmh: float) -> None:
+        try:
+            self._opened = port.open() if port.required else None
+        except PORT_ERRORS as error:
+            raise InputError(explain(port.path, error)) from error
+        super().__init__()
+        self._port = port
+        self._vehicle = vehicle
+        self._gnss = GnssReader(mute_below_kmh)
+
+    @abstractmethod
+    def serve(self, port: serial.Serial) -> None:
+        """Use the open port until finished, or raise one of PORT_ERRORS."""
+
+    def work(self) -> None:
+        while not self.abandoned:
+            last_try = self.finishing
+            opened, self._opened = self._opened, None
+            try:
+                with opened or self._port.open() as port:
+                    self.note_problem(None)
+                    self.serve(port)
+                return
+            except PORT_ERRORS as error:
+                self.note_problem(explain(self._port.path, error))
+            if last_try:
+                return
+            self.rest(REOPEN_EVERY_S)
+
+    def listen(self, port: serial.Serial, seconds: float | None, for_room: bool = False) -> None:
+        """Sleep until there is something to do, and read what has come."""
+        if not self.wait(seconds, [port], [port] if for_room else []):
+            return
+        with contextlib.suppress(BlockingIOError):
+            received = os.read(port.fileno(), 4096)
+            if not received:
+                raise OSError("unplugged, or another program is reading it")
+            if state := self._gnss.feed(received, time.monotonic()):
+                self._vehicle.report(self.name, state)
+            # Bytes trickle in one by one. Letting them gather saves hundreds of wake-ups a second.
+            self.wait(0.05, [], [port] if for_room else [])
+
+
+class SpeedPort(PortWorker):
+    """A port that is only read."""
+
+    name = "speed_port"
+
+    def __init__(self, port: Port, vehicle: Vehicle, mute_below_kmh: float) -> None:
+        super().__init__(port, vehicle, mute_below_kmh)
+        self.start()
+
+    def send(self, event: Event) -> None:
+        pass
+
+    def serve(self, port: serial.Serial) -> None:
+        while not self.finishing:
+            self.listen(port, None)

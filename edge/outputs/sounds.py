@@ -1,0 +1,116 @@
+"""What the buzzer and the alarm line should be doing at a given time. No pins, no clock."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from edge.events import Alert, AlertKind
+
+ALARM_HZ = 2700  # Where common piezo sounders are loudest.
+FAULT_HZ = 700
+# Trackers poll their inputs and debounce them.
+LINE_HOLD_S = 1.0
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """A burst of equal beeps, begun again every `period` seconds while its alert lasts."""
+
+    beeps: int
+    on: float
+    off: float
+    period: float
+    hz: int = ALARM_HZ
+
+    @property
+    def burst(self) -> float:
+        return self.beeps * (self.on + self.off) - self.off
+
+    def at(self, elapsed: float) -> tuple[int | None, float]:
+        """The pitch (0 between beeps, None between bursts), and how long that will hold."""
+        within = elapsed % self.period
+        if within >= self.burst:
+            return None, self.period - within
+        within %= self.on + self.off
+        return (self.hz, self.on - within) if within < self.on else (0, self.on + self.off - within)
+
+
+CHIRP = Pattern(1, 0.06, 0, math.inf)
+# Long, slow and low: nothing like a call to wake up. Rare enough that nobody tapes it over.
+FAULT = Pattern(2, 0.7, 0.4, 60, FAULT_HZ)
+STILL_DISTRACTED = Pattern(4, 0.08, 0.08, 1.0)
+
+# Most urgent first.
+PATTERNS = {
+    AlertKind.UNRESPONSIVE: Pattern(1, 0.95, 0, 1.0),
+    AlertKind.SLEEP: Pattern(5, 0.09, 0.035, 0.625),
+    AlertKind.MICROSLEEP: Pattern(3, 0.125, 0.125, 0.75),
+    AlertKind.DISTRACTED: Pattern(2, 0.08, 0.08, 1.5),
+    AlertKind.HARDWARE_FAULT: FAULT,
+    AlertKind.CAMERA_BLOCKED: FAULT,
+    AlertKind.DROWSY: Pattern(3, 0.2, 0.3, 60),
+    AlertKind.DRIVER_UNSEEN: Pattern(2, 0.7, 0.4, 300, FAULT_HZ),
+}
+# While one of these lasts, its pauses are part of its sound.
+UNBROKEN = (AlertKind.UNRESPONSIVE, AlertKind.SLEEP, AlertKind.MICROSLEEP, AlertKind.DISTRACTED)
+
+
+@dataclass
+class _Playing:
+    pattern: Pattern
+    since: float
+    until: float = math.inf
+
+
+class Sounds:
+    def __init__(self, line_kinds: Collection[AlertKind], now: float) -> None:
+        self._playing: dict[AlertKind | None, _Playing] = {
+            None: _Playing(CHIRP, now, now + CHIRP.burst)
+        }
+        self._line_kinds = line_kinds
+        self._line_until: dict[AlertKind, tuple[float, float]] = {}  # Earliest and actual end.
+
+    def hear(self, alert: Alert, now: float) -> None:
+        kind = alert.kind
+        if alert.phase == "end":
+            if not alert.continued:  # Else a start follows, and the line must not blink.
+                self._end(kind, now)
+        elif alert.muted:
+            self._playing.pop(kind, None)
+            self._line_until.pop(kind, None)
+        else:
+            insistent = kind == AlertKind.DISTRACTED and (alert.level or 1) > 1
+            self._playing[kind] = _Playing(STILL_DISTRACTED if insistent else PATTERNS[kind], now)
+            self._playing.pop(None, None)
+            if kind in self._line_kinds:
+                self._line_until[kind] = (now + LINE_HOLD_S, math.inf)
+
+    def end_all(self, now: float) -> None:
+        for kind in AlertKind:
+            self._end(kind, now)
+
+    def at(self, now: float) -> tuple[int, bool, float]:
+        """The pitch (0 is silence), the line's level, and the seconds until either may change."""
+        line_ends = [until - now for _, until in self._line_until.values() if now < until]
+        pitch, hold = self._pitch(now)
+        return pitch, bool(line_ends), min([hold, *line_ends])
+
+    def _pitch(self, now: float) -> tuple[int, float]:
+        soonest = math.inf
+        for kind in (*PATTERNS, None):
+            playing = self._playing.get(kind)
+            if playing is None or now >= playing.until:
+                continue
+            pitch, hold = playing.pattern.at(now - playing.since)
+            soonest = min(soonest, hold, playing.until - now)
+            if pitch is not None or kind in UNBROKEN:
+                return pitch or 0, soonest
+        return 0, soonest
+
+    def _end(self, kind: AlertKind, now: float) -> None:
+        """However short the alert, its first burst is played out and the line is held."""
+        if playing := self._playing.get(kind):
+            playing.until = min(playing.until, max(now, playing.since + playing.pattern.burst))
+        if kind in self._line_until:
+            earliest, until = self._line_until[kind]
+            self._line_until[kind] = (earliest, min(until, max(now, earliest)))
