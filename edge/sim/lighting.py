@@ -39,7 +39,7 @@ class Lighting:
         return self.rings + self.ambient
 
     def on_surface(self, normals: np.ndarray, rotation: np.ndarray) -> np.ndarray:
-        """What falls on a surface with these normals, once turned. Skin scatters, so is not black."""
+        """The light on skin with these normals, once turned. Some scatters into the shade."""
         toward = 0.6 * (self.on_axis * ON_AXIS + self.off_axis * OFF_AXIS)
         toward += 0.3 * self.ambient * WINDOW
         return normals @ (toward @ rotation) + 0.4 * self.rings + 0.78 * self.ambient

@@ -20,7 +20,7 @@ NOISE_STARTS = 1 << 18
 
 @lru_cache(maxsize=4)
 def noise_bank(pixels: int) -> np.ndarray:
-    """Drawing fresh noise would cost more than the picture, so each frame takes a stretch of this."""
+    """Fresh noise would cost more than the picture, so each frame takes a stretch of this."""
     return np.random.default_rng(0).standard_normal(pixels + NOISE_STARTS, np.float32)
 
 

@@ -29,8 +29,8 @@ class Sheet:
 def grain(shape: tuple[int, ...], seed: int, across: float, down: float) -> np.ndarray:
     """Smooth noise with a standard deviation of 1."""
     noise = np.random.default_rng(abs(seed)).standard_normal(shape, np.float32)
-    noise = cv2.GaussianBlur(noise, (0, 0), sigmaX=across, sigmaY=down)
-    return noise / noise.std()
+    smooth = cv2.GaussianBlur(noise, (0, 0), sigmaX=across, sigmaY=down)
+    return smooth / smooth.std()
 
 
 def make_sheet(

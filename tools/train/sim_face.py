@@ -2,8 +2,9 @@
 
     python -m tools.train.sim_face
 
-The pictures, their outline and their depth map share one sheet, on which the eyes lie level, EYE_DISTANCE pixels
-apart, either side of ORIGIN. The simulator draws eyeballs of its own, so the eyes are painted out.
+The pictures, their outline and their depth map share one sheet, on which the eyes lie level,
+EYE_DISTANCE pixels apart, either side of ORIGIN. The simulator draws eyeballs of its own, so the
+eyes are painted out.
 """
 
 import csv

@@ -1,0 +1,150 @@
+"""Results drawn on the pictures, and saved as a video."""
+
+from collections import deque
+from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Self
+
+import cv2
+import numpy as np
+
+from edge.errors import InputError
+from edge.events import Alert, AlertKind, Event, FrameEvent
+from edge.frames import Frame, Light
+from edge.observations import Mode
+from edge.outputs.overlay import (
+    TRACE_SECONDS,
+    Scene,
+    annotate,
+    draw_eyes,
+    draw_faces,
+    mean_openness,
+)
+
+__all__ = ["AnnotatedVideo", "Scene", "SceneBuilder", "annotate", "draw_eyes", "draw_faces"]
+
+FLICKERING = (Light.BRIGHT, Light.DARK, Light.ALTERNATING)
+FRAMES_TO_FIND_RATE = 12
+
+
+class SceneBuilder:
+    """Follows a run's events, to know the live alerts and recent openness at each frame."""
+
+    def __init__(self) -> None:
+        self._alerts: set[AlertKind] = set()
+        self._trace: deque[tuple[float, float | None]] = deque()
+        self._previous: Frame | None = None
+
+    def follow(self, frame: Frame, events: Iterable[Event], caption: str = "") -> Scene:
+        """Call with every frame and its events."""
+        seen = FrameEvent(frame.t, frame.index, Mode.NONE, ())
+        for event in events:
+            if isinstance(event, FrameEvent):
+                seen = event
+            elif isinstance(event, Alert):
+                (self._alerts.discard if event.phase == "end" else self._alerts.add)(event.kind)
+        self._trace.append((frame.t, mean_openness(seen.eyes)))
+        while self._trace[0][0] < frame.t - TRACE_SECONDS:
+            self._trace.popleft()
+        pixels, previous, self._previous = frame.pixels, self._previous, frame
+        if frame.light in FLICKERING and previous and previous.pixels.shape == pixels.shape:
+            # Unequal rings would strobe, which is painful to watch.
+            pixels = np.asarray(cv2.addWeighted(pixels, 0.5, previous.pixels, 0.5, 0), np.uint8)
+        return Scene(pixels, seen, frozenset(self._alerts), tuple(self._trace), caption)
+
+
+class AnnotatedVideo:
+    """An MP4 at the source's usual frame rate; a picture is held over any gap in the source."""
+
+    def __init__(self, path: Path, live: bool = False, source: Path | None = None) -> None:
+        """`source` is the file being read, if any, which must not be written over.
+
+        If `live`, `write` neither waits nor fails: pictures are skipped while the disk is behind.
+        """
+        if path.suffix.lower() != ".mp4":
+            raise InputError(f"{path}: the name of an annotated video must end in .mp4")
+        try:
+            existed = path.exists()
+            if existed and source and source.exists() and path.samefile(source):
+                raise InputError(f"{path}: the annotated video would overwrite its own source")
+            path.open("ab").close()
+            if not existed:
+                path.unlink()
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from error
+        self._path = path
+        self._scenes = SceneBuilder()
+        self._thread = ThreadPoolExecutor(1, "annotate") if live else None
+        self._job: Future[None] | None = None
+        self._video = cv2.VideoWriter()
+        self._first: list[Scene] = []
+        self._picture: np.ndarray = np.empty(0)
+        self._start = self._rate = 0.0
+        self._written = 0
+
+    def write(self, frame: Frame, events: Iterable[Event], caption: str = "") -> None:
+        """Call with every frame and its events."""
+        scene = self._scenes.follow(frame, events, caption)
+        if not self._thread:
+            self._take(scene)
+        elif not self._job or (self._job.done() and not self._job.exception()):
+            self._job = self._thread.submit(self._take, scene)
+
+    def close(self) -> None:
+        """Finish the file; InputError if it is not whole. With no frames there is no file."""
+        job, self._job = self._job, None
+        try:
+            if self._thread:
+                self._thread.shutdown()
+            if job:
+                job.result()
+            if self._first:
+                self._begin()
+        finally:
+            self._video.release()
+        written, self._written = self._written, 0
+        if written:
+            # OpenCV's writer reports no failure, so the file is read back.
+            check = cv2.VideoCapture(str(self._path.absolute()), cv2.CAP_FFMPEG)
+            if check.get(cv2.CAP_PROP_FRAME_COUNT) < written:
+                raise InputError(f"{self._path}: the video was cut short; is the disk full?")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _take(self, scene: Scene) -> None:
+        if self._rate:
+            self._encode(scene)
+            return
+        self._first.append(scene)
+        if len(self._first) == FRAMES_TO_FIND_RATE:
+            self._begin()
+
+    def _begin(self) -> None:
+        scenes, self._first = self._first, []
+        steps = np.diff([scene.event.t for scene in scenes]) if scenes[1:] else np.array([1 / 30])
+        # The mean sees through timestamps in whole milliseconds; dropped frames are left out of it.
+        step = steps[steps <= 1.5 * np.median(steps)].mean()
+        self._start, self._rate = scenes[0].event.t, round(1 / float(step.clip(1 / 240, 1)), 2)
+        self._picture = annotate(scenes[0])
+        height, width = self._picture.shape[:2]
+        codec = cv2.VideoWriter.fourcc(*"mp4v")
+        name = str(self._path.absolute())
+        if not self._video.open(name, cv2.CAP_FFMPEG, codec, self._rate, (width, height)):
+            raise InputError(f"{self._path}: cannot write a {width}x{height} video there")
+        for scene in scenes:
+            self._encode(scene)
+
+    def _encode(self, scene: Scene) -> None:
+        slot = round((scene.event.t - self._start) * self._rate)
+        if slot < self._written:
+            return
+        for _ in range(slot - self._written):
+            self._video.write(self._picture)
+        self._picture = cv2.resize(annotate(scene), self._picture.shape[1::-1])
+        self._video.write(self._picture)
+        self._written = slot + 1
