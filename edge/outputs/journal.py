@@ -63,7 +63,7 @@ def read_journal(path: Path) -> Iterator[StoredAlert]:
             rows = _rows_after_power_cut(path.resolve())
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from error
-    except sqlite3.Error as error:
+    except (sqlite3.Error, UnicodeDecodeError) as error:
         raise InputError(f"{path}: not a readable journal ({error})") from error
     return _decode(rows, path)
 
@@ -85,7 +85,7 @@ class Journal:
                 raise JournalInUseError("another monitor is using it") from None
             try:
                 self._db = self._open()
-            except sqlite3.DatabaseError as error:
+            except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
                 if not _is_damage(error):
                     raise
                 log.warning("journal: %s is damaged; set aside as %s", path, self._set_aside().name)
@@ -140,7 +140,9 @@ class _DamageError(sqlite3.DatabaseError):
     sqlite_errorcode = sqlite3.SQLITE_CORRUPT
 
 
-def _is_damage(error: sqlite3.DatabaseError) -> bool:
+def _is_damage(error: sqlite3.DatabaseError | UnicodeDecodeError) -> bool:
+    if isinstance(error, UnicodeDecodeError):  # SQLite's complaint quotes the garbled bytes.
+        return True
     # The plain SQLITE_ERROR is a garbled header or table definition, as our statements are fixed.
     damage = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
     return error.sqlite_errorcode & 0xFF in damage

@@ -1,0 +1,23 @@
+"""python serial_host.py /dev/ttyUSB0"""
+
+import sys
+
+import pynmea2
+import serial
+
+with serial.Serial(sys.argv[1], 4800, timeout=15) as port:
+    print("listening", flush=True)
+    while True:
+        line = port.readline().decode("ascii", "replace")
+        if not line:
+            print("the monitor has fallen silent", flush=True)
+            continue
+        try:
+            sentence = pynmea2.parse(line, check=True)
+        except pynmea2.ParseError:
+            continue
+        if line.startswith("$PLDWA,"):
+            _, seq, t, kind, phase, level, muted, continued, *_ = sentence.data
+            age = int(sentence.data[11])
+            if phase == "start" and continued == "0":
+                print(f"{kind} at {t} s, {age} s ago", flush=True)

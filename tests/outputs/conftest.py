@@ -1,0 +1,59 @@
+import io
+from contextlib import ExitStack
+
+import msgspec
+import pytest
+from gpiozero.pins.mock import MockFactory, MockPWMPin
+
+from edge.outputs.hub import open_outputs
+from edge.settings import Settings
+from tools.measure.delivery_rig import Mosquitto, SerialHost, Subscriber
+
+
+@pytest.fixture(autouse=True)
+def journal(tmp_path, monkeypatch):
+    """Where the journal goes by default, kept out of the real state directory."""
+    monkeypatch.setenv("STATE_DIRECTORY", str(tmp_path / "state"))
+    monkeypatch.delenv("LIDWATCH_MQTT_PASSWORD", raising=False)
+    monkeypatch.delenv("GPIOZERO_PIN_FACTORY", raising=False)
+    return tmp_path / "state" / "journal.sqlite"
+
+
+@pytest.fixture
+def broker(tmp_path):
+    with Mosquitto(tmp_path) as broker:
+        yield broker
+
+
+@pytest.fixture
+def subscriber(broker):
+    with Subscriber(broker.port) as subscriber:
+        yield subscriber
+
+
+@pytest.fixture
+def host(tmp_path):
+    with SerialHost(tmp_path / "tty") as host:
+        yield host
+
+
+@pytest.fixture
+def pins():
+    with MockFactory(pin_class=MockPWMPin) as factory:
+        yield factory
+
+
+@pytest.fixture
+def start(pins, monkeypatch):
+    """Opens the outputs from tables as they stand in a settings file. The buzzer is off."""
+    with ExitStack() as stack:
+
+        def start(kind="camera", stdout=None, frames=False, **tables):
+            tables = {"device": {"id": "cab7"}, "buzzer": {"enabled": False}} | tables
+            settings = msgspec.convert(tables, Settings)
+            return stack.enter_context(
+                open_outputs(settings, kind, stdout or io.BytesIO(), frames, pins)
+            )
+
+        yield start
+        monkeypatch.setattr("edge.outputs.hub.FLUSH_LIMIT_S", 0.1)

@@ -1,0 +1,38 @@
+from functools import reduce
+from operator import xor
+
+from pynmeagps import NMEAReader
+
+from edge.events import Alert, AlertKind, FrameEvent, Status
+
+
+def alert(t=7.0, kind="microsleep", phase="start", **fields):
+    return Alert(t, AlertKind(kind), phase, **fields)
+
+
+def status(t=1.0, state="attentive", **fields):
+    return Status(t, state, 0.021, None, 0.99, 14.0, "visible", **fields)
+
+
+def frame(index=0):
+    return FrameEvent(index / 30, index, "none", ())
+
+
+def nmea(body):
+    return b"$%b*%02X\r\n" % (body.encode(), reduce(xor, body.encode()))
+
+
+def rmc(knots, valid="A", mode="A"):
+    return nmea(f"GNRMC,081530.00,{valid},5130.1234,N,00007.5000,W,{knots},84.4,020127,,,{mode}")
+
+
+def parsed(received, letter):
+    """The fields of each whole $PLDW<letter> sentence, by an independent parser."""
+    found = []
+    for line in received.splitlines(keepends=True):
+        if line.endswith(b"\r\n"):
+            assert len(line) <= 82
+            message = NMEAReader.parse(line, validate=1)  # Raises on a wrong checksum.
+            if message.identity == f"PLDW{letter}":
+                found.append(message.payload)
+    return found

@@ -1,0 +1,130 @@
+import logging
+import subprocess
+
+import pytest
+import trustme
+
+from edge.errors import InputError
+from edge.outputs.broker import read_broker
+from edge.outputs.checks import check_outputs
+from edge.settings import BuzzerSettings, MqttSettings, Settings
+from tests.outputs.samples import alert
+from tools.measure.delivery_rig import Mosquitto, Subscriber, wait_until
+
+PASSWORD = "pä55 word"
+
+
+@pytest.fixture(scope="module")
+def keys(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("keys")
+    for name in ("fleet", "stranger"):
+        authority = trustme.CA()
+        authority.cert_pem.write_to_path(folder / f"{name}-ca.pem")
+        for role, subject in (("broker", "127.0.0.1"), ("cab", "cab7.test")):
+            issued = authority.issue_cert(subject).private_key_and_cert_chain_pem
+            issued.write_to_path(folder / f"{name}-{role}.pem")
+    subprocess.run(["mosquitto_passwd", "-c", "-b", folder / "users", "cab7", PASSWORD], check=True)
+    (folder / "right").write_text(f"{PASSWORD}\r\n", encoding="utf-8-sig")
+    (folder / "wrong").write_text(f"{PASSWORD}!", encoding="utf-8")
+    return folder
+
+
+def guarded(folder, keys, certificate="fleet-broker.pem"):
+    guard = (
+        f"cafile {keys}/fleet-ca.pem\ncertfile {keys / certificate}\nkeyfile {keys / certificate}\n"
+        f"require_certificate true\npassword_file {keys}/users"
+    )
+    return Mosquitto(folder, guard=guard)
+
+
+def login(broker, keys, scheme="mqtts", **changes):
+    files = {"ca_file": "fleet-ca.pem", "cert_file": "fleet-cab.pem", "password_file": "right"}
+    table = {key: str(keys / name) for key, name in (files | changes).items() if name}
+    return table | {"url": f"{scheme}://cab7@127.0.0.1:{broker.guarded_port}"}
+
+
+def checked(table):
+    settings = Settings(buzzer=BuzzerSettings(enabled=False), mqtt=MqttSettings(**table))
+    return dict(check_outputs(settings))["mqtt"]
+
+
+@pytest.mark.parametrize("password_file", ["right", None])
+def test_tls_with_a_client_certificate_and_a_password(
+    start, tmp_path, keys, monkeypatch, password_file
+):
+    monkeypatch.setenv("LIDWATCH_MQTT_PASSWORD", "overruled" if password_file else PASSWORD)
+    with guarded(tmp_path, keys) as broker, Subscriber(broker.port) as subscriber:
+        table = login(broker, keys, password_file=password_file)
+        assert checked(table) is None
+        with start("file", mqtt=table) as outputs:
+            outputs.send([alert(t) for t in range(100)])
+        wait_until(lambda: len(subscriber.on("alert")) == 100)
+
+
+@pytest.mark.parametrize(
+    ("certificate", "changes", "advice"),
+    [
+        ("fleet-broker.pem", {"password_file": "wrong"}, "check the user name and the password"),
+        ("fleet-broker.pem", {"ca_file": None}, "untrusted certificate"),
+        ("fleet-broker.pem", {"ca_file": "stranger-ca.pem"}, "untrusted certificate"),
+        ("fleet-cab.pem", {}, "mismatch"),
+        ("fleet-broker.pem", {"cert_file": "stranger-cab.pem"}, "mqtt.cert_file"),
+        ("fleet-broker.pem", {"cert_file": None}, "mqtt.cert_file"),
+        ("fleet-broker.pem", {"scheme": "mqtt", "ca_file": None, "cert_file": None}, "mqtts://"),
+    ],
+)
+def test_a_failed_login_is_explained_and_nothing_is_sent_or_lost(
+    start, tmp_path, keys, caplog, certificate, changes, advice
+):
+    caplog.set_level(logging.DEBUG)
+    with guarded(tmp_path, keys, certificate) as broker, Subscriber(broker.port) as subscriber:
+        table = login(broker, keys, **changes)
+        assert advice in checked(table)
+        with start(mqtt=table) as outputs:
+            outputs.send([alert()])
+            wait_until(lambda: "mqtt" in outputs.stuck())
+        assert subscriber.received == []
+    assert advice in caplog.text
+    assert "1 alerts were not delivered, and wait" in caplog.text
+    assert PASSWORD not in caplog.text
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "",
+        "127.0.0.1:1883",
+        "http://127.0.0.1",
+        "mqtt://",
+        "mqtt://127.0.0.1:99999",
+        "mqtt://[::1",
+        "mqtt://a..b",
+        "mqtt://127.0.0.1/topic",
+        "mqtt://cab7:secret@127.0.0.1",
+        "mqtt://cab7:secret/1@127.0.0.1",
+        "cab7:secret@127.0.0.1",
+    ],
+)
+def test_a_wrong_url_is_refused_without_repeating_it(url):
+    with pytest.raises(InputError, match="MQTT URL") as refusal:
+        read_broker(MqttSettings(url=url))
+    assert "secret" not in str(refusal.value)
+
+
+def test_default_ports_and_an_escaped_user_name():
+    assert str(read_broker(MqttSettings(url="mqtt://[::1]/"))) == "[::1]:1883"
+    broker = read_broker(MqttSettings(url="MQTTS://cab%407@localhost"))
+    assert (broker.port, broker.username) == (8883, "cab@7")
+
+
+@pytest.mark.parametrize("key", ["ca_file", "cert_file", "password_file"])
+@pytest.mark.parametrize("name", ["absent", "two-lines"])
+def test_an_unusable_file_is_named(tmp_path, key, name):
+    (tmp_path / "two-lines").write_text("user\npassword\n")
+    with pytest.raises(InputError, match=f"mqtt.{key}: .*{name}"):
+        read_broker(MqttSettings(url="mqtts://cab7@127.0.0.1", **{key: str(tmp_path / name)}))
+
+
+def test_certificates_with_a_plain_url_are_refused_rather_than_ignored(keys):
+    with pytest.raises(InputError, match="mqtts://"):
+        read_broker(MqttSettings(url="mqtt://127.0.0.1", ca_file=str(keys / "fleet-ca.pem")))

@@ -1,0 +1,104 @@
+import io
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from edge.errors import InputError
+from edge.events import Summary
+from tests.outputs.samples import alert, frame, status
+from tools.measure.delivery_rig import wait_until
+
+
+@pytest.fixture
+def pipe():
+    reader, writer = os.pipe()
+    with os.fdopen(reader, "rb") as reading, os.fdopen(writer, "wb") as writing:
+        yield reading, writing
+
+
+@pytest.mark.parametrize("kind", ["file", "camera"])
+@pytest.mark.parametrize("frames", [False, True])
+def test_lines_come_in_order_and_frames_only_when_asked(start, kind, frames):
+    stdout = io.BytesIO()
+    with start(kind, stdout, frames) as outputs:
+        outputs.send([frame(), status(), alert(np.float32(7))])
+        outputs.send([Summary(8.0, 1, None)])
+    lines = stdout.getvalue().splitlines()
+    types = ["frame"] * frames + ["status", "alert", "summary"]
+    assert [json.loads(line)["type"] for line in lines] == types
+    assert lines[-2] == b'{"type":"alert","t":7.0,"kind":"microsleep","phase":"start"}'
+
+
+def test_a_file_waits_for_its_reader_and_loses_nothing(start, pipe):
+    reading, writing = pipe
+    with ThreadPoolExecutor() as pool:
+        lines = pool.submit(reading.readlines)
+        with writing, start("file", writing, frames=True) as outputs:
+            for index in range(20_000):
+                outputs.send([frame(index)])
+        assert [json.loads(line)["index"] for line in lines.result()] == list(range(20_000))
+
+
+@pytest.mark.parametrize("blocking", [True, False])
+def test_a_camera_outruns_a_stalled_reader_and_keeps_the_alerts(start, pipe, monkeypatch, blocking):
+    monkeypatch.setattr("edge.outputs.output.STUCK_AFTER_S", 0.05)
+    reading, writing = pipe
+    os.set_blocking(writing.fileno(), blocking)
+    outputs = start("camera", writing, frames=True)
+    for index in range(30_000):
+        outputs.send([frame(index), *([alert(index)] if index % 1000 == 0 else [])])
+    wait_until(lambda: outputs.stuck() == ("stdout",))
+    with ThreadPoolExecutor() as pool:
+        lines = pool.submit(reading.readlines)
+        outputs.close()
+        writing.close()
+        events = [json.loads(line) for line in lines.result()]
+    assert [e["t"] for e in events if e["type"] == "alert"] == list(range(0, 30_000, 1000))
+    assert len(events) < 10_000
+    assert events[-1]["index"] == 29_999
+
+
+def test_a_closed_pipe_ends_a_file_run_once(start, pipe):
+    reading, writing = pipe
+    reading.close()
+    outputs = start("file", writing)
+    with pytest.raises(BrokenPipeError):
+        outputs.send([status()])
+    outputs.send([Summary(1.0, 1, None)])
+    writing.flush()
+
+
+def test_a_closed_pipe_does_not_end_a_camera_run(start, pipe):
+    reading, writing = pipe
+    reading.close()
+    outputs = start("camera", writing)
+    outputs.send([status()])
+    wait_until(lambda: outputs.stuck() == ("stdout",))
+    outputs.send([alert()])
+
+
+def test_a_full_disk_is_named(start):
+    with Path("/dev/full").open("wb") as full, pytest.raises(InputError, match="No space left"):
+        start("file", full).send([status()])
+
+
+def test_a_stalled_reader_cannot_keep_the_process_alive_and_no_unused_library_is_loaded():
+    program = """
+import sys
+from edge.outputs import hub
+from edge.settings import BuzzerSettings, Settings
+from edge.events import Blink
+hub.FLUSH_LIMIT_S = 0.1
+settings = Settings(buzzer=BuzzerSettings(enabled=False))
+with hub.open_outputs(settings, "camera", sys.stdout.buffer, True) as outputs:
+    outputs.send([Blink(1 / 3, 1 / 3)] * 10_000)
+assert not {"paho", "serial", "sqlite3", "gpiozero", "pynmea2"} & set(sys.modules)
+"""
+    with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as process:
+        assert process.wait(30) == 0

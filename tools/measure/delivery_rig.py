@@ -1,0 +1,177 @@
+"""A real Mosquitto on loopback, a subscriber and a pseudo-terminal, for tests and measurements."""
+
+import contextlib
+import getpass
+import json
+import os
+import select
+import shutil
+import signal
+import socket
+import subprocess
+import threading
+import time
+import tty
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from paho.mqtt.client import Client, MQTTMessage
+from paho.mqtt.enums import CallbackAPIVersion
+
+LOOPBACK = "127.0.0.1"
+MOSQUITTO = shutil.which("mosquitto", path=f"{os.environ.get('PATH')}:/usr/sbin")
+
+
+def wait_until(condition: Callable[[], Any], seconds: float = 20.0) -> Any:
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"still false after {seconds} s: {condition}")
+        time.sleep(0.005)
+    return result
+
+
+def free_port() -> int:
+    with socket.create_server((LOOPBACK, 0)) as probe:
+        return probe.getsockname()[1]
+
+
+class Mosquitto:
+    """`port` is open to all. `guarded_port` has the listener options in `guard`."""
+
+    def __init__(self, folder: Path, options: str = "", guard: str = "") -> None:
+        self.port, self.guarded_port = free_port(), free_port()
+        self.url = f"mqtt://{LOOPBACK}:{self.port}"
+        self._config = folder / "mosquitto.conf"
+        self._config.write_text(
+            f"per_listener_settings true\nuser {getpass.getuser()}\nlog_dest none\n"
+            f"set_tcp_nodelay true\npersistence_location {folder}/\n{options}\n"
+            + (f"listener {self.guarded_port} {LOOPBACK}\n{guard}\n" if guard else "")
+            + f"listener {self.port} {LOOPBACK}\nallow_anonymous true\n"
+        )
+        self.start()
+
+    def start(self) -> None:
+        if MOSQUITTO is None:
+            raise FileNotFoundError("mosquitto is not installed")
+        self._process = subprocess.Popen([MOSQUITTO, "-c", self._config])
+        wait_until(self._listening)
+
+    def freeze(self) -> None:
+        self._process.send_signal(signal.SIGSTOP)
+
+    def thaw(self) -> None:
+        self._process.send_signal(signal.SIGCONT)
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.wait()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.kill()
+
+    def _listening(self) -> bool:
+        with socket.socket() as probe:
+            return probe.connect_ex((LOOPBACK, self.port)) == 0
+
+
+class Received(NamedTuple):
+    topic: str
+    payload: bytes
+    retain: bool
+    qos: int
+    at: float
+
+
+class Subscriber:
+    """Subscribed when built. With a `session` name, the broker keeps what it misses."""
+
+    def __init__(self, port: int, topic: str = "#", session: str = "") -> None:
+        self.received: list[Received] = []
+        subscribed = threading.Event()
+        self.client = client = Client(
+            CallbackAPIVersion.VERSION2, session, clean_session=not session
+        )
+        client.on_connect = lambda *_: client.subscribe(topic, qos=1)
+        client.on_subscribe = lambda *_: subscribed.set()
+        client.on_message = self._keep
+        client.reconnect_delay_set(0.1, 0.1)  # type: ignore[arg-type]
+        client.connect(LOOPBACK, port)
+        client.loop_start()
+        wait_until(subscribed.is_set)
+
+    def on(self, leaf: str) -> list[Received]:
+        return [message for message in self.received if message.topic.endswith(f"/{leaf}")]
+
+    def json(self, leaf: str) -> list[dict[str, Any]]:
+        return [json.loads(message.payload) for message in self.on(leaf)]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.client.disconnect()
+        self.client.loop_stop()
+
+    def _keep(self, _client: Client, _data: Any, message: MQTTMessage) -> None:
+        self.received.append(
+            Received(message.topic, message.payload, message.retain, message.qos, time.monotonic())
+        )
+
+
+class SerialHost:
+    """The far end of a serial line. `path` is a link, like those in /dev/serial/by-id."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.received = b""
+        self.plug()
+
+    def plug(self) -> None:
+        self._far, self._near = os.openpty()
+        tty.setraw(self._near)
+        self.path.symlink_to(os.ttyname(self._near))
+
+    def unplug(self) -> None:
+        self.path.unlink()
+        os.close(self._far)
+        os.close(self._near)
+
+    def clog(self) -> None:
+        """Fill the line, as a minute of the host not reading would."""
+        os.set_blocking(self._near, False)
+        while select.select([], [self._near], [], 0.05)[1]:
+            with contextlib.suppress(BlockingIOError):
+                os.write(self._near, b"\n" * 256)
+        with contextlib.suppress(BlockingIOError):
+            while os.write(self._near, b"\n"):
+                pass
+
+    def write(self, text: bytes) -> None:
+        os.write(self._far, text)
+
+    def read(self) -> bytes:
+        """Everything received so far."""
+        while select.select([self._far], [], [], 0.01)[0]:
+            self.received += os.read(self._far, 65536)
+        return self.received
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self.path.is_symlink():
+            self.unplug()
+
+
+def write_dozing_trace(path: Path, closures: int) -> None:
+    """Ten readings a second: 20 s awake, then eyes shut for 1.5 s in every 6."""
+    with path.open("w") as file:
+        file.write("t,left,right\n")
+        for tick in range(200 + closures * 60):
+            gap = 0.5 if tick >= 200 and (tick - 200) % 60 < 15 else 10
+            file.write(f"{tick / 10},{gap},{gap}\n")
