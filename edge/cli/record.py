@@ -10,11 +10,12 @@ import click
 import msgspec
 
 from edge.errors import InputError
-from edge.settings import Lighting, Settings, load_settings
+from edge.settings import Lighting, load_settings
 
 if TYPE_CHECKING:
     from edge.capture.recording_writer import Recorder
     from edge.capture.source import FrameSource
+    from edge.monitor import Monitor
 
 log = logging.getLogger(__name__)
 
@@ -37,10 +38,12 @@ def command(
     Replay it with `lidwatch run --source OUT`. No alarm sounds while recording.
     """
     from edge.capture.recording_writer import Recorder
+    from edge.monitor import Monitor
     from edge.sources import open_source
 
     flags = {name: value for name, value in [("source", source), ("lighting", lighting)] if value}
     settings = msgspec.structs.replace(load_settings(config), **flags)
+    monitor = Monitor(settings)  # Before the camera: loading would hold up its pulses.
     stop = Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stop.set())
@@ -48,7 +51,7 @@ def command(
         if frames.kind == "camera":
             log.info("recording to %s; no alarm will sound; Ctrl-C stops", out)
         try:
-            record(frames, recorder, settings, seconds, stop)
+            record(frames, recorder, monitor, seconds, stop)
         finally:
             frames.close()  # Lights out before the wait for the disk.
     if not recorder.frames:
@@ -64,22 +67,16 @@ def command(
 def record(
     source: "FrameSource",
     recorder: "Recorder",
-    settings: Settings,
+    monitor: "Monitor",
     seconds: float | None,
     stop: Event,
 ) -> None:
     """Copy frames to the recorder. The monitor steers exposure and light as it does in service."""
-    monitor = None
-    if source.kind != "file":
-        from edge.monitor import Monitor
-
-        monitor = Monitor(settings)
     began = None
     for frame in source:
         began = frame.t if began is None else began
         if stop.is_set() or (seconds is not None and frame.t - began >= seconds):
             return
         recorder.add(frame, source.fault())
-        if monitor:
-            monitor.process(frame)
-            source.steer(monitor.hint)
+        monitor.process(frame)
+        source.steer(monitor.hint)
