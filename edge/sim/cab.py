@@ -14,7 +14,7 @@ from edge.sim.script import Script
 from edge.sim.truth import Truth
 
 PROBE_PERIOD = 0.5
-PROBE = (Light.DARK, Light.BRIGHT, Light.DARK, Light.BRIGHT)
+PROBE = (Light.BRIGHT, Light.DARK) * 2
 
 
 class SimulatedCab(FrameSource):

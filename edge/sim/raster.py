@@ -34,9 +34,8 @@ LOWER_LID_DROP = 0.09
 Corner = tuple[float, float, float, float, float]
 """x and y on the canvas, the light there, and u and v on the texture."""
 
-# Nothing here allocates, so the reference counting of arrays (_nrt) is only a cost.
-kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy", _nrt=False)
-inlined = njit(fastmath=True, error_model="numpy", _nrt=False, forceinline=True)
+kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+inlined = njit(fastmath=True, error_model="numpy", forceinline=True)
 
 
 @inlined
