@@ -6,6 +6,8 @@ from enum import StrEnum
 import numpy as np
 from numpy.typing import NDArray
 
+from edge.errors import InputError
+
 Pixels = NDArray[np.uint8]
 """Grey, two-dimensional and C-contiguous. Nobody changes it once it is in a Frame."""
 
@@ -17,6 +19,22 @@ EyePoints = tuple[Point, Point]
 
 MIN_SIDE = 32
 MAX_SIDE = 8192
+
+
+def check_size(name: object, width: int, height: int) -> None:
+    if min(width, height) < MIN_SIDE or max(width, height) > MAX_SIDE:
+        raise InputError(
+            f"{name}: the picture is {width}x{height}; "
+            f"each side must be from {MIN_SIDE} to {MAX_SIDE} pixels"
+        )
+
+
+def checked_pixels(pixels: Pixels) -> Pixels:
+    """The kernels trust their input, so this is where a caller's mistakes stop."""
+    if not isinstance(pixels, np.ndarray) or pixels.ndim != 2 or pixels.dtype != np.uint8:
+        raise InputError("pixels must be a two-dimensional array of uint8 grey levels")
+    check_size("pixels", pixels.shape[1], pixels.shape[0])
+    return pixels if pixels.flags.carray else pixels.copy()
 
 
 class Light(StrEnum):

@@ -12,6 +12,8 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 MODELS = ROOT / "edge" / "models"
 MRL_HELD_OUT = (3, 10, 14, 18, 25, 34)
+MRL_EYE_DISTANCE = 62.0
+"""About how many pixels apart the eyes would be, at the scale of MRL's crops."""
 
 
 def data_folder() -> Path:

@@ -1,6 +1,7 @@
 """The `lidwatch` command. Each subcommand is `command` in the module of its name."""
 
 import logging
+import os
 from importlib import import_module
 
 import click
@@ -47,4 +48,9 @@ class Commands(click.Group):
 @click.version_option(__version__, prog_name="lidwatch")
 def main() -> None:
     """A driver-fatigue monitor for single-board computers."""
+    # The decoders' own complaints would bury the one line that names the cause.
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
+    # No matrix here is large enough to share out, and idle workers spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logging.basicConfig(format="lidwatch: %(message)s", level=logging.INFO)

@@ -1,0 +1,62 @@
+"""`lidwatch run`."""
+
+import signal
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+
+import click
+from msgspec.structs import replace
+
+from edge.cli.options import chosen_settings, source_options
+
+
+@click.command("run")
+@source_options
+@click.option("--frames", is_flag=True, help="Also report the eyes in every frame.")
+@click.option("--mqtt", metavar="URL", help="Publish to this broker: mqtt://... or mqtts://...")
+@click.option("--serial", metavar="PORT", help="Send NMEA sentences on this serial port.")
+@click.option(
+    "--annotate",
+    type=click.Path(path_type=Path),
+    metavar="OUT.mp4",
+    help="Also save the pictures as a video, with the results drawn on them.",
+)
+def command(
+    config: Path | None,
+    source: str | None,
+    lighting: str | None,
+    frames: bool,
+    mqtt: str | None,
+    serial: str | None,
+    annotate: Path | None,
+) -> None:
+    """Monitor a driver. Events go to standard output as JSON Lines.
+
+    A file is a video, a recording, or an eyelid trace (.csv with columns t,left,right).
+    """
+    from edge.cli.progress import progress_bar
+    from edge.session import Session
+
+    settings = chosen_settings(config, source, lighting)
+    if mqtt is not None:
+        settings = replace(settings, mqtt=replace(settings.mqtt, url=mqtt))
+    if serial is not None:
+        settings = replace(settings, serial=replace(settings.serial, port=serial))
+    session = Session(settings, sys.stdout.buffer, frames, annotate)
+    interrupted = False
+
+    def stop(number: int, _: object) -> None:
+        nonlocal interrupted
+        interrupted = number == signal.SIGINT
+        session.stop()
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # A second Ctrl-C does not wait.
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, stop)
+    # Events on the same terminal would tear the bar, and show progress by themselves.
+    watched = sys.stderr.isatty() and not sys.stdout.isatty()
+    with progress_bar(session) if watched else nullcontext():
+        session.run()
+    if interrupted:
+        raise KeyboardInterrupt

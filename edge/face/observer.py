@@ -1,0 +1,146 @@
+"""Turns each frame into an Observation of the driver."""
+
+import cmath
+import math
+
+import cv2
+
+from edge.face.checker import Face, face_between
+from edge.face.finder import FaceFinder, confirm
+from edge.face.mode import ModeSwitch
+from edge.face.reader import EyelidReader
+from edge.face.seat import Seat
+from edge.face.track import NO_PUPILS, FaceTrack, Pupils
+from edge.face.view import FreezeWatch, obstruction
+from edge.feedback import CaptureHint
+from edge.frames import Frame, Light, Pixels
+from edge.infrared import InfraredTracker, PupilView
+from edge.observations import Eye, EyeState, HeadPose, Mode, Observation, View
+from edge.settings import Settings
+from edge.visible import EyeTracker
+
+SEARCH_EVERY_S, SEARCH_EMPTY_SEAT_S = 0.1, 0.2
+JUST_LOST_S = 2.0
+LOOK_AROUND_S, LOOK_AROUND_SETTLING_S = 2.0, 0.4
+"""While the driver is followed, the finder only has to learn who else is there."""
+PUPIL_REACH = 0.35
+"""How far from an eye's last place its pupil may be, in eye distances."""
+WIDE_OPEN_GAP = 0.06
+
+
+class Observer:
+    def __init__(self, settings: Settings) -> None:
+        self.infrared = InfraredTracker(settings.infrared)
+        self._fallback = settings.visible.enabled
+        self._detector = EyeTracker(settings.visible)
+        self._finder, self._reader = FaceFinder(), EyelidReader()
+        self._seat = Seat(settings.seat)
+        self._switch = ModeSwitch(self._fallback)
+        self._freeze = FreezeWatch()
+        self._track: FaceTrack | None = None
+        self._view = View.CLEAR
+        self._seen_light: Light | None = None
+        self._t = self._followed_at = self._swept_at = -math.inf
+
+    @property
+    def hint(self) -> CaptureHint:
+        if self._track is None:
+            return CaptureHint(seen_light=self._seen_light)
+        return CaptureHint(
+            self._track.face.eyes, self._switch.wants_both_rings, seen_light=self._seen_light
+        )
+
+    def observe(self, frame: Frame) -> Observation:
+        t, dt, self._t = frame.t, frame.t - self._t, frame.t
+        self._seat.frame_shape = frame.pixels.shape
+        pupils = self.infrared.process(frame, self._track.face.eyes if self._track else None)
+        self._seen_light = pupils.light
+        pixels = one_field(frame.pixels) if frame.light is Light.INTERLACED else frame.pixels
+
+        eyes = self._follow(pixels, t, pupils)
+        if self._track is None and self._search(pixels, t, pupils):
+            eyes = self._follow(pixels, t, pupils)
+        frozen = self._freeze.frozen(frame.pixels, t)
+        track = self._track
+        if track is None or eyes is None:
+            view = View.FROZEN if frozen and self._view is View.CLEAR else self._view
+            return Observation(t, frame.index, driver=self._seat.driver, view=view)
+
+        first, second = eyes
+        wide_open = _wide_open(first) and _wide_open(second)
+        self._switch.step(dt, pupils.paired, track.pupils_seen, wide_open)
+        observation = Observation(t, frame.index, self._switch.mode, driver=self._seat.driver)
+        if observation.mode is not Mode.NONE:
+            observation.eyes, observation.head = eyes, self._head(track.face, len(pixels))
+        if frozen:
+            observation.view = View.FROZEN
+        # A frozen picture is a fault of its own, and no evidence of a poster.
+        if not self._seat.occupy(track.face, t, staring=wide_open and not frozen):
+            self._track = None
+        elif t - self._swept_at >= (
+            LOOK_AROUND_SETTLING_S if self._seat.settling(t) else LOOK_AROUND_S
+        ):
+            self._start(self._seat.challenge(track.face, self._sweep(pixels, t), t), t)
+        return observation
+
+    def _follow(self, pixels: Pixels, t: float, pupils: PupilView) -> tuple[Eye, Eye] | None:
+        track = self._track
+        if track is None:
+            return None
+        detect = self._switch.mode is Mode.VISIBLE
+        eyes = track.read(pixels, t, _pupils_of(track.face, pupils), detect)
+        if track.lost:
+            self._track = None
+            return None
+        self._followed_at = t
+        return eyes
+
+    def _search(self, pixels: Pixels, t: float, pupils: PupilView) -> bool:
+        absent_s, waited_s = t - self._followed_at, t - self._swept_at
+        wait_s = SEARCH_EVERY_S if absent_s < JUST_LOST_S else SEARCH_EMPTY_SEAT_S
+        # The frame in which the face is lost is always searched.
+        if waited_s < wait_s - 1e-3 and self._swept_at > self._followed_at:
+            return False
+        faces = self._sweep(pixels, t)
+        paired = [face_between(*(complex(*eye) for eye in face.eyes)) for face in pupils.faces]
+        faces += confirm(pixels, [p for p in paired if not any(map(p.overlaps, faces))])
+        driver_before = self._seat.driver
+        self._start(self._seat.choose(faces, t), t)
+        if self._seat.driver != driver_before:
+            self._switch = ModeSwitch(self._fallback)
+        self._view = View.CLEAR if faces else obstruction(pixels)
+        return self._track is not None
+
+    def _sweep(self, pixels: Pixels, t: float) -> list[Face]:
+        first, self._swept_at = self._swept_at == -math.inf, t
+        return self._finder.find(pixels, whole=first)
+
+    def _start(self, face: Face | None, t: float) -> None:
+        if face is not None:
+            self._track = FaceTrack(face, t, self._reader, self._detector)
+
+    def _head(self, face: Face, frame_height: int) -> HeadPose:
+        roll = math.degrees(cmath.phase(face.right - face.left))
+        height = (frame_height - face.middle.imag) / self._seat.usual_size
+        return HeadPose(face.yaw, face.pitch, roll, height)
+
+
+def _wide_open(eye: Eye) -> bool:
+    return eye.state is EyeState.OPEN and (eye.gap or 0.0) > WIDE_OPEN_GAP
+
+
+def _pupils_of(face: Face, view: PupilView) -> Pupils:
+    """The pupils measured in this frame that belong to this face."""
+    reach = PUPIL_REACH * face.size
+    for pair in view.faces:
+        left, right = complex(*pair.eyes[0]), complex(*pair.eyes[1])
+        if abs(left - face.left) < reach and abs(right - face.right) < reach:
+            return left if pair.seen[0] else None, right if pair.seen[1] else None
+    return NO_PUPILS
+
+
+def one_field(pixels: Pixels) -> Pixels:
+    """The even rows at full height, since two unequal fields would stripe the face."""
+    filled = pixels.copy()
+    filled[1:-1:2] = cv2.addWeighted(pixels[:-2:2], 0.5, pixels[2::2], 0.5, 0)
+    return filled

@@ -1,0 +1,157 @@
+"""Follows one face from frame to frame, reading its lids."""
+
+import cmath
+import math
+
+from edge.face.checker import Face, check_faces
+from edge.face.lids import SEEN_UNDER, judge_eye
+from edge.face.reader import EyelidReader, Reading
+from edge.frames import Pixels
+from edge.observations import Eye, EyeState
+from edge.visible import EyeTracker
+
+# Lengths are in eye distances.
+CHECK_EVERY_S = 0.1
+CHECK_WHILE_HIDDEN_S = 0.03
+DETECT_EVERY_S = 0.1
+STILL = 0.03
+"""A head that moved less since the last frame needs no detector to place the reader."""
+MOMENTUM = 0.6
+READ_AGAIN_OVER = 0.1
+"""The reader is best with the eye in the middle of its patch."""
+ASTRAY = 0.22
+PUPIL_AGREES = 0.1
+FACE_OVER = 0.3
+DOUBT_S, DOUBT_WITH_EYES_S = 0.15, 2.0
+"""How long the checker may see no face: without both eyes in plain view, and with them."""
+SIZE_GAIN = 0.3
+
+Pupils = tuple[complex | None, complex | None]
+NO_PUPILS: Pupils = (None, None)
+
+
+class FaceTrack:
+    def __init__(self, face: Face, t: float, reader: EyelidReader, detector: EyeTracker) -> None:
+        self.face = face
+        """The eyes as last read, with the checker's latest size and pose."""
+        self.lost = False
+        self.pupils_seen = 0
+        """How many of the infrared pupils offered for the last frame lay in its eyes."""
+        self._reader, self._detector = reader, detector
+        self._checked_at = self._confirmed_at = self._detected_at = t
+        self._movement = 0j
+        self._trouble = False
+        detector.start(face.eyes)
+
+    def read(self, pixels: Pixels, t: float, pupils: Pupils, detect: bool) -> tuple[Eye, Eye]:
+        """The eyes in this frame. `detect` asks for the tracker for ordinary light."""
+        before = self.face
+        left, right = self._expect(pixels, t, pupils, detect)
+        readings = self._read(pixels, left, right)
+        self._move_to(readings, left, right)
+
+        # A lid that has just come down may be a hand, so the checker is asked at once.
+        trouble = any(r.hidden > SEEN_UNDER or r.shut > 0.5 for r in readings)
+        hidden = all(r.hidden > SEEN_UNDER for r in readings)
+        wait = CHECK_WHILE_HIDDEN_S if hidden else CHECK_EVERY_S
+        if t - self._checked_at >= wait - 1e-3 or (trouble and not self._trouble):
+            readings = self._check(pixels, t, readings, pupils)
+        self._trouble = trouble
+
+        face = self.face
+        self._movement = face.middle - before.middle
+        self._detector.correct(face.eyes)
+        self.pupils_seen = 0
+        return (
+            self._report(readings[0], face.left, pupils[0], face.covered[0]),
+            self._report(readings[1], face.right, pupils[1], face.covered[1]),
+        )
+
+    def _expect(
+        self, pixels: Pixels, t: float, pupils: Pupils, detect: bool
+    ) -> tuple[complex, complex]:
+        face, (left, right) = self.face, pupils
+        if left is not None and right is not None:
+            return left, right
+        if left is not None:
+            return left, left + face.right - face.left
+        if right is not None:
+            return right + face.left - face.right, right
+        moving = abs(self._movement) > STILL * face.size
+        if detect and not self._trouble and (moving or t - self._detected_at >= DETECT_EVERY_S):
+            self._detected_at = t
+            found = self._detector.follow(pixels, t)
+            return complex(*found[0]), complex(*found[1])
+        drift = MOMENTUM * self._movement if moving else 0j
+        return face.left + drift, face.right + drift
+
+    def _read(self, pixels: Pixels, left: complex, right: complex) -> list[Reading]:
+        axis, centres = self.face.axis, (left, right)
+        readings = self._reader.read_at(pixels, centres, axis)
+        for side, reading in enumerate(readings):
+            found = complex(reading.x, reading.y)
+            if reading.hidden < 0.9 and abs(found - centres[side]) > READ_AGAIN_OVER * abs(axis):
+                readings[side] = self._reader.read_at(pixels, (found,), axis)[0]
+        return readings
+
+    def _move_to(self, readings: list[Reading], left: complex, right: complex) -> None:
+        """An eye that is not seen moves with the other."""
+        face, (first, second) = self.face, readings
+        line = face.right - face.left
+        if first.hidden < SEEN_UNDER:
+            left = complex(first.x, first.y)
+            right = complex(second.x, second.y) if second.hidden < SEEN_UNDER else left + line
+        elif second.hidden < SEEN_UNDER:
+            right = complex(second.x, second.y)
+            left = right - line
+        self.face = Face(left, right, *face[2:])
+
+    def _check(
+        self, pixels: Pixels, t: float, readings: list[Reading], pupils: Pupils
+    ) -> list[Reading]:
+        """Ask the checker, and read again if it puts the eyes elsewhere."""
+        self._checked_at = t
+        face = self.face
+        unseen = sum(reading.hidden > SEEN_UNDER for reading in readings)
+        checked = check_faces(pixels, [face])[0]
+        if abs(checked.middle - face.middle) > ASTRAY * face.size:
+            checked = check_faces(pixels, [checked])[0]
+        if checked.score < FACE_OVER or not _could_be_a_driver(checked):
+            if None not in pupils and not unseen:
+                self._confirmed_at = t
+            patience = (DOUBT_WITH_EYES_S, DOUBT_S, 0.0)[unseen]
+            self.lost = t - self._confirmed_at > patience
+            return readings
+        self._confirmed_at = t
+        size = face.size + SIZE_GAIN * (checked.size - face.size)
+        astray = max(abs(checked.left - face.left), abs(checked.right - face.right))
+        if astray > ASTRAY * size or (unseen and astray > READ_AGAIN_OVER * size):
+            self.face = checked._replace(size=size)
+            readings = self._read(pixels, checked.left, checked.right)
+            self._move_to(readings, checked.left, checked.right)
+            return readings
+        if not unseen:
+            # The eyes are placed more exactly than the checker can judge size.
+            size += SIZE_GAIN * (size_from_eyes(face.left, face.right, checked.yaw) - size)
+        self.face = Face(face.left, face.right, size, *checked[3:])
+        return readings
+
+    def _report(
+        self, reading: Reading, centre: complex, pupil: complex | None, covered: float
+    ) -> Eye:
+        eye = judge_eye(reading, covered)
+        # A reflection can pass for a pupil, so a pupil never overrules the lids.
+        agrees = pupil is not None and abs(pupil - centre) < PUPIL_AGREES * self.face.size
+        if pupil is not None and agrees and eye.state is EyeState.OPEN:
+            centre = pupil
+            self.pupils_seen += 1
+        eye.x, eye.y = centre.real, centre.imag
+        return eye
+
+
+def size_from_eyes(left: complex, right: complex, yaw: float) -> float:
+    return abs(right - left) / max(math.cos(math.radians(yaw)), 0.5)
+
+
+def _could_be_a_driver(face: Face) -> bool:
+    return face.size > 10 and abs(cmath.phase(face.axis)) < math.radians(80)

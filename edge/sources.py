@@ -1,0 +1,51 @@
+"""Which source a name stands for."""
+
+import os
+import re
+from pathlib import Path
+
+from edge.capture.source import FrameSource
+from edge.errors import InputError
+from edge.events import SourceKind
+from edge.frames import Light
+from edge.settings import Settings
+
+WEBCAM = re.compile(r"\d{1,2}|/dev/video\d+|/dev/v4l/.+")
+
+
+def source_kind(name: str) -> SourceKind:
+    if name == "sim":
+        return "sim"
+    return "camera" if name == "camera" or WEBCAM.fullmatch(name) else "file"
+
+
+def is_trace(name: str) -> bool:
+    return name.lower().removesuffix(".gz").endswith((".csv", ".tsv", ".txt"))
+
+
+def open_source(settings: Settings) -> FrameSource:
+    """Only the chosen source's libraries are imported."""
+    name = settings.source
+    if name == "camera":
+        from edge.capture.pi_camera import open_pi_camera
+
+        return open_pi_camera(settings)
+    if name == "sim":
+        from edge.sim import SimulatedCab, demo_drive
+
+        return SimulatedCab(demo_drive())
+    if source_kind(name) == "camera":
+        from edge.capture.webcam import Webcam
+
+        return Webcam(name)
+    if is_trace(name):
+        raise InputError(f"{name}: an eyelid trace has no pictures")
+    from edge.capture.recording import Recording, is_recording
+    from edge.capture.video import VideoFile
+
+    path = Path(name)
+    if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on a name that is too long
+        raise InputError(f"{name}: no such file; a source is camera, sim, a webcam or a file")
+    if not os.access(path, os.R_OK):
+        raise InputError(f"{name}: permission denied")
+    return Recording(path) if is_recording(path) else VideoFile(path, Light(settings.lighting))

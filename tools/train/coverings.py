@@ -1,0 +1,165 @@
+"""Synthesises what comes between camera and eye: spectacles, hands, hair, glare and patches."""
+
+import cv2
+import numpy as np
+
+from tools.train.faces import CANVAS, SIZE, Face, random_scenery
+
+X = np.arange(CANVAS, dtype=np.float32)[None, :]
+Y = np.arange(CANVAS, dtype=np.float32)[:, None]
+Covering = tuple[np.ndarray, np.ndarray | float]
+"""Opacity and grey level, over the whole canvas."""
+
+
+def _blank() -> np.ndarray:
+    return np.zeros((CANVAS, CANVAS), np.float32)
+
+
+def _soften(picture: np.ndarray, sigma: float) -> np.ndarray:
+    return cv2.GaussianBlur(picture, (0, 0), sigma)
+
+
+def _mottle(random: np.random.Generator, columns: int, rows: int) -> np.ndarray:
+    return cv2.resize(random.standard_normal((rows, columns), np.float32), (CANVAS, CANVAS))
+
+
+def _outline(centre: np.ndarray, half: np.ndarray, squareness: float, tilt: float) -> np.ndarray:
+    """A shape between an ellipse (1) and a rectangle (0), in sixteenths of a pixel."""
+    turns = np.linspace(0, 2 * np.pi, 28, endpoint=False) + 0.01
+    unit = np.column_stack([np.cos(turns), np.sin(turns)])
+    shape = np.sign(unit) * np.abs(unit) ** squareness * half
+    rotation = np.array([[np.cos(tilt), np.sin(tilt)], [-np.sin(tilt), np.cos(tilt)]])
+    return ((shape @ rotation + centre) * 16).astype(np.int32)
+
+
+def _filled(outlines: list[np.ndarray], sigma: float) -> np.ndarray:
+    mask = _blank()
+    for outline in outlines:
+        cv2.fillConvexPoly(mask, outline, 1.0, shift=4)
+    return _soften(mask, sigma)
+
+
+def _apply(face: Face, opacity: np.ndarray, level: np.ndarray | float) -> None:
+    face.image += opacity * (level - face.image)
+    for side, (x, y) in enumerate(face.eyes):
+        hidden = cv2.getRectSubPix(opacity, (17, 7), (float(x), float(y))).mean()
+        face.hidden[side] = max(face.hidden[side], hidden)
+
+
+def wear_spectacles(face: Face, random: np.random.Generator, opaque: bool = False) -> None:
+    narrowing = (face.eyes[1, 0] - face.eyes[0, 0]) / SIZE
+    half = SIZE * np.array([random.uniform(0.35, 0.45) * narrowing, random.uniform(0.2, 0.37)])
+    offset = SIZE * np.array([face.angles[0] / 300, 0.04 - face.angles[1] / 300])
+    offset[1] += random.normal(0, 0.05 * SIZE)
+    squareness = random.uniform(0.35, 1)
+    lenses = [_outline(eye + offset, half, squareness, 0) for eye in face.eyes]
+    glass = _filled(lenses, 0.6)
+    reflection = np.maximum(_mottle(random, *random.integers(4, 30, 2)), 0) * face.skin()
+    if opaque:
+        dark = face.skin() * random.uniform(0.02, 0.45) + reflection * random.uniform(0, 0.3)
+        _apply(face, glass, dark)
+    else:
+        tint = random.uniform(0, 0.55) * random.random()
+        face.image += glass * (reflection * random.uniform(0, 0.6) ** 2 - tint * face.image)
+    frame = np.zeros((CANVAS, CANVAS), np.uint8)
+    thickness = int(random.choice([1, 1, 2, 3, 4]))
+    bridge = (face.eyes + offset + [[half[0], -3], [-half[0], -3]]) * 16
+    cv2.polylines(frame, [*lenses, bridge.astype(np.int32)], True, 255, thickness, cv2.LINE_AA, 4)
+    level = face.skin() * (random.uniform(0, 0.4) if random.random() < 0.8 else 1.5)
+    face.image += _soften(frame * np.float32(random.uniform(0.4, 1) / 255), 0.6) * (
+        level - face.image
+    )
+    if random.random() < 0.5:
+        spot, radius = random.normal(0, 0.17 * SIZE, 2), random.uniform(1, 5, 2)
+        spots = [_outline(eye + spot + random.normal(0, 2, 2), radius, 1, 0) for eye in face.eyes]
+        _apply(face, _filled(spots, random.uniform(0.5, 1.5)), 270.0)
+
+
+def _hand(face: Face, centre: np.ndarray, random: np.random.Generator) -> Covering:
+    """Fingers side by side. The dark line between two of them is the hard part: it is no lid."""
+    angle = random.normal(0, 0.35) if random.random() < 0.6 else random.uniform(0, np.pi)
+    angle += np.pi * random.integers(2)
+    width = SIZE * random.uniform(0.24, 0.4)
+    x, y = X - np.float32(centre[0]), Y - np.float32(centre[1])
+    cos, sin = np.float32(np.cos(angle)), np.float32(np.sin(angle))
+    along = x * cos + y * sin
+    bend = np.float32(random.normal(0, 0.003))
+    across = (y * cos - x * sin + bend * along * along) / width + random.uniform(1.2, 2.8)
+    finger = np.floor(across)
+    roundness = 1 - (2 * (across - finger) - 1) ** 2
+    tips = np.array([-1e3, *random.uniform(0.35, 1.4) + random.normal(0, 0.1, 4), -1e3], "f4")
+    tip = tips[np.clip(finger, -1, 4).astype(np.intp) + 1] * SIZE
+    opacity = _soften((along < tip + width / 2 * roundness).astype(np.float32), 0.8)
+    crease = np.exp(roundness * np.float32(-1 / random.uniform(0.08, 0.6)))
+    shade = 1 - random.uniform(0.1, 0.85) * crease + _mottle(random, 12, 12) * 0.06
+    shade += _mottle(random, 70, 70) * random.uniform(0, 0.05)
+    face.image *= 1 - random.uniform(0, 0.5) * cv2.blur(opacity, (13, 13))
+    return opacity, _soften(shade, random.uniform(0.5, 1.5)) * face.skin() * random.uniform(
+        0.6, 1.4
+    )
+
+
+def _hair(face: Face, centre: np.ndarray, random: np.random.Generator) -> Covering:
+    strands = _mottle(random, random.integers(50, 160), random.integers(3, 9))
+    turn = cv2.getRotationMatrix2D((112, 92), random.normal(0, 30), 1)
+    strands = cv2.warpAffine(strands, turn, (CANVAS, CANVAS), borderMode=cv2.BORDER_REFLECT)
+    fringe = float(centre[1] + SIZE * random.uniform(-0.25, 0.6)) + 4 * strands - Y
+    sideways = float(SIZE * random.uniform(0.35, 1.4)) + 4 * strands - abs(X - float(centre[0]))
+    level = face.skin() * random.uniform(0.08, 1.0) * (1 + strands * random.uniform(0.05, 0.35))
+    return np.clip(np.minimum(fringe, sideways) / 3, 0, 1), level
+
+
+def _patch_filling(
+    face: Face, backgrounds: list[np.ndarray], random: np.random.Generator
+) -> np.ndarray | float:
+    kind = random.random()
+    if kind < 0.3:
+        shift = SIZE * np.array([random.normal(0, 0.2), random.choice([-0.65, 0.45, 0.6])])
+        zoom = random.choice([1, 1, 2, 4])
+        matrix = cv2.getRotationMatrix2D((112, 92), random.normal(0, 8), zoom)
+        matrix[:, 2] -= (shift + random.normal(0, 3, 2)) * zoom
+        return cv2.warpAffine(face.image, matrix, (CANVAS, CANVAS), None, 1, cv2.BORDER_REFLECT)
+    if kind < 0.45:
+        return random_scenery(backgrounds, CANVAS, random)
+    if kind < 0.5:
+        return cv2.blur(cv2.blur(face.image, (25, 25)), (25, 25))
+    level = random.choice([face.skin() * random.uniform(0.6, 1.2), random.uniform(-30, 300)])
+    grain = _mottle(random, *random.integers(4, 150, 2)) * random.choice([0, 0, 2, 6, 20])
+    return np.clip(grain + float(level), 0, 270)
+
+
+def cover(face: Face, backgrounds: list[np.ndarray], random: np.random.Generator) -> None:
+    """Put something over or beside the eyes, and note how much of each it hides."""
+    kind = random.random()
+    stray = random.normal(0, SIZE * random.choice([0.03, 0.05, 0.35]), 2)
+    centre = face.eyes[random.integers(2)] + stray
+    if kind < 0.25:
+        _apply(face, *_hand(face, centre, random))
+    elif kind < 0.35:
+        _apply(face, *_hair(face, centre, random))
+    elif kind < 0.45:
+        wear_spectacles(face, random, opaque=True)
+    else:
+        half = SIZE * np.array([random.uniform(0.2, 0.5), 0.1 + 0.4 * random.random() ** 1.5])
+        centres = face.eyes + stray
+        if random.random() < 0.45:
+            centres, half[0] = centres.mean(axis=0, keepdims=True), half[0] + 0.55 * SIZE
+        squareness, tilt = random.choice([0.05, 1, random.random()]), random.normal(0, 0.08)
+        shapes = [_outline(middle, half, squareness, tilt) for middle in centres]
+        if kind < 0.53:
+            _apply(face, _filled(shapes, random.uniform(1, 4)), random.uniform(240, 330))
+        else:
+            opacity = _filled(shapes, random.choice([0.3, 0.6, 1.5, 2.5]))
+            _apply(face, opacity, _patch_filling(face, backgrounds, random))
+
+
+def cover_mouth(face: Face, backgrounds: list[np.ndarray], random: np.random.Generator) -> None:
+    """A mask, a beard, a hand or the steering wheel."""
+    half = SIZE * random.uniform([0.5, 0.35], [1.4, 0.9])
+    centre = np.array([112 + random.normal(0, 15), 92 + half[1] + SIZE * random.uniform(0.3, 0.9)])
+    shape = _outline(centre, half, random.uniform(0.3, 1), random.normal(0, 0.15))
+    if random.random() < 0.35:
+        beard = np.clip(_filled([shape], 4) * (0.8 + 0.15 * _mottle(random, 90, 90)), 0, 1)
+        face.image *= 1 - beard * random.uniform(0.4, 1)
+    else:
+        _apply(face, _filled([shape], 1), _patch_filling(face, backgrounds, random))
