@@ -1,6 +1,7 @@
 """Exposure and gain, metered on the face."""
 
 import math
+from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ TARGET = 115
 # Each change costs a pair, so nothing changes while the face is within these grey levels.
 TOO_DARK, TOO_BRIGHT = 85, 150
 CLIPPED = 245
-READINGS = 6
+READINGS = 8
 # A request waits behind the queued buffers, and picamera2 can lose one.
 PATIENCE_FRAMES = 20
 SAMPLES_ACROSS = 20
@@ -103,9 +104,10 @@ class AutoExposure:
         self._readings.append(level)
         if len(self._readings) < READINGS:
             return None
-        # The median lets a passing headlight go by.
-        level = median(self._readings) / _search_scale(faceless_for)
-        clipped = median(self._readings) >= CLIPPED
+        # The brighter frame of each pair must not clip; the median lets a headlight go by.
+        level = median(map(max, pairwise(self._readings)))
+        clipped = level >= CLIPPED
+        level /= _search_scale(faceless_for)
         self._readings.clear()
         if TOO_DARK <= level <= TOO_BRIGHT:
             wanted = actual

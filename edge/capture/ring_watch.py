@@ -77,6 +77,8 @@ class RingWatch:
 
     def confirm(self, labelled: Light, seen: Light) -> None:
         """Takes the label a frame was given, and what its pupils showed."""
+        if self.confirmed and self._programme.bright_ring is Ring.ON_AXIS:
+            return  # Wires do not swap on the road, but reflections in spectacles can mislead.
         self._against.append(labelled is not seen)
         against = sum(self._against)
         if against >= VOTES_TO_SWAP:

@@ -43,8 +43,8 @@ class LedSettings(Section, frozen=True):
     rings out, since the sensor keeps running."""
     margin_ms: Annotated[float, Meta(ge=0.2, le=5)] = 1.0
     """Light before and after each exposure, for error in the camera's timestamps."""
-    max_pulse_ms: Annotated[float, Meta(ge=1, le=30)] = 30.0
-    """The longest pulse. The slowest supported sensor needs 30; the hardware limiter is longer."""
+    max_pulse_ms: Annotated[float, Meta(ge=1, le=35)] = 35.0
+    """The longest pulse. The slowest supported sensor needs 31; the hardware limiter is longer."""
     max_duty: Annotated[float, Meta(ge=0.05, le=0.9)] = 0.8
     """The largest share of the time that either ring or the other is lit."""
 

@@ -1,0 +1,151 @@
+"""Pins, ignition, health and the webcam."""
+
+import sys
+from types import SimpleNamespace
+
+import cv2
+import numpy as np
+import pytest
+from gpiozero import LED
+from gpiozero.pins.mock import MockFactory
+
+from edge.capture import pins
+from edge.capture.health import measure_health
+from edge.capture.ignition import Ignition, open_ignition
+from edge.capture.webcam import Webcam
+from edge.errors import HardwareError
+from edge.settings import Settings
+from edge.settings.hardware import IgnitionSettings
+from tests.hardware.virtual_clock import VirtualClock
+
+
+@pytest.fixture
+def chips(tmp_path, monkeypatch):
+    """Plugs in GPIO chips by number and label; a label of None refuses to open."""
+
+    def plug(labels):
+        def gpiochip_open(number):
+            if labels[number] is None:
+                raise OSError("can not open gpiochip")
+            return number
+
+        for number in labels:
+            (tmp_path / f"gpiochip{number}").touch()
+        lgpio = SimpleNamespace(
+            error=OSError,
+            gpiochip_open=gpiochip_open,
+            gpiochip_close=lambda handle: 0,
+            gpio_get_chip_info=lambda handle: [0, 54, f"gpiochip{handle}", labels[handle]],
+        )
+        backend = SimpleNamespace(LGPIOFactory=lambda chip: f"chip {chip}")
+        monkeypatch.setitem(sys.modules, "lgpio", lgpio)
+        monkeypatch.setitem(sys.modules, "gpiozero.pins.lgpio", backend)
+
+    monkeypatch.setattr(pins, "DEVICES", tmp_path)
+    monkeypatch.delenv("GPIOZERO_PIN_FACTORY", raising=False)
+    yield plug
+    pins._lgpio_factory.cache_clear()
+
+
+@pytest.mark.parametrize(
+    ("labels", "chosen"),
+    [
+        ({0: "pinctrl-bcm2711", 1: "raspberrypi-exp-gpio"}, "chip 0"),
+        ({0: "gpio-brcmstb@107d508500", 1: None, 4: "pinctrl-rp1"}, "chip 4"),
+        ({0: "pinctrl-rp1", 4: "pinctrl-rp1", 10: "gpio-brcmstb@107d508500"}, "chip 0"),
+    ],
+)
+def test_the_header_is_found_by_its_label(chips, labels, chosen):
+    chips(labels)
+    assert pins.open_pin_factory() == chosen
+
+
+@pytest.mark.parametrize(
+    ("labels", "advice"),
+    [({}, "need a Raspberry Pi"), ({0: None}, "group gpio"), ({0: "INT34BB:00"}, "none of")],
+)
+def test_missing_pins_are_explained(chips, labels, advice):
+    chips(labels)
+    with pytest.raises(HardwareError, match=advice):
+        pins.open_pin_factory()
+
+
+def test_a_pin_with_two_jobs_is_refused_and_the_camera_let_go(bench):
+    rig = bench()
+    with LED(27, pin_factory=rig.pins), pytest.raises(HardwareError, match="GPIO 27 cannot"):
+        rig.open()
+    assert not rig.board.held
+
+
+class Cab:
+    def __init__(self, off_level):
+        self.clock, factory = VirtualClock(), MockFactory()
+        settings = IgnitionSettings(pin=24, off_level=off_level)
+        self.ignition = Ignition(settings, lambda: factory, self.clock.now)
+        pin = factory.pin(24)
+        levels = (pin.drive_low, pin.drive_high)
+        self.switch_off, self.switch_on = levels if off_level == "low" else levels[::-1]
+
+    def readings(self, seconds):
+        seen = set()
+        for _ in range(round(seconds * 60)):
+            self.clock.wait(1 / 60)
+            seen.add(self.ignition.on)
+        return seen
+
+
+@pytest.mark.parametrize("off_level", ["low", "high"])
+def test_the_ignition_is_slow_to_go_off_and_quick_to_come_on(off_level):
+    cab = Cab(off_level)
+    assert cab.readings(10) == {True}, "a cut wire must keep the monitor running"
+    for _ in range(3):  # Cranking.
+        cab.switch_off()
+        assert cab.readings(3) == {True}
+        cab.switch_on()
+        cab.readings(0.2)
+    cab.switch_off()
+    cab.readings(5.2)
+    assert cab.readings(10) == {False}
+    cab.switch_on()
+    cab.readings(0.1)
+    assert cab.readings(1) == {True}
+
+
+def test_without_a_pin_the_ignition_is_unknown():
+    with open_ignition(Settings()) as ignition:
+        assert ignition.on is None
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({}, (None, None)),
+        ({"thermal/thermal_zone0/temp": "61835\n"}, (61.8, None)),
+        ({"thermal/thermal_zone0/temp": "", "hwmon/hwmon1/in0_lcrit_alarm": "0\n"}, (None, False)),
+        ({"hwmon/hwmon2/in0_lcrit_alarm": "1\n"}, (None, True)),
+    ],
+)
+def test_health_is_what_the_kernel_says(tmp_path, files, expected):
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text(text)
+    assert measure_health(tmp_path) == expected
+
+
+def test_a_webcam_gives_grey_frames_until_it_is_unplugged(tmp_path, monkeypatch):
+    film = tmp_path / "video0.avi"
+    writer = cv2.VideoWriter(str(film), cv2.VideoWriter.fourcc(*"MJPG"), 30, (64, 48))
+    for _ in range(3):
+        writer.write(np.full((48, 64, 3), 100, np.uint8))
+    writer.release()
+    monkeypatch.setattr(cv2, "CAP_V4L2", cv2.CAP_FFMPEG)
+    frames = []
+    with Webcam(str(film)) as webcam, pytest.raises(HardwareError, match="stopped sending"):
+        frames.extend(webcam)
+    assert [frame.pixels.shape for frame in frames] == [(48, 64)] * 3
+    assert 0 == frames[0].t < frames[1].t < frames[2].t
+
+
+def test_a_missing_webcam_is_named():
+    with pytest.raises(HardwareError, match="no /dev/video987"):
+        Webcam("987")

@@ -1,0 +1,70 @@
+import os
+import socket
+import tempfile
+
+import pytest
+
+from edge.service import Notifier
+
+
+@pytest.fixture(params=["path", "abstract"])
+def systemd(request, monkeypatch):
+    """Returns what has arrived on a real notify socket."""
+    monkeypatch.delenv("WATCHDOG_USEC", raising=False)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as listener,
+    ):
+        name = f"{folder}/notify" if request.param == "path" else f"@lidwatch-test-{os.getpid()}"
+        listener.bind(name.replace("@", "\0"))
+        listener.setblocking(False)
+        monkeypatch.setenv("NOTIFY_SOCKET", name)
+
+        def received():
+            messages = []
+            try:
+                while True:
+                    messages.append(listener.recv(100))
+            except BlockingIOError:
+                return messages
+
+        yield received
+
+
+def test_a_run_is_ready_then_fed_each_second_then_stopping(systemd):
+    notifier = Notifier()
+    notifier.ready()
+    for frame in range(170):
+        notifier.progress(frame / 60)
+    notifier.stopping()
+    assert systemd() == [b"READY=1", *[b"WATCHDOG=1"] * 3, b"STOPPING=1"]
+
+
+def test_a_loop_that_spins_on_one_frame_starves_the_watchdog(systemd):
+    notifier = Notifier()
+    notifier.progress(5.0)
+    systemd()
+    for _ in range(1000):
+        notifier.progress(5.0)
+    assert systemd() == []
+
+
+def test_a_short_watchdog_is_fed_often_enough(systemd, monkeypatch):
+    monkeypatch.setenv("WATCHDOG_USEC", "1000000")
+    notifier = Notifier()
+    for frame in range(64):
+        notifier.progress(frame / 64)
+    assert len(systemd()) == 4
+
+
+def test_a_manager_that_does_not_read_cannot_block_the_loop(systemd):
+    notifier = Notifier()
+    for second in range(5000):
+        notifier.progress(second)
+    assert 0 < len(systemd()) < 5000
+
+
+def test_outside_a_service_nothing_is_sent(systemd, monkeypatch):
+    monkeypatch.delenv("NOTIFY_SOCKET")
+    Notifier().ready()
+    assert systemd() == []

@@ -1,0 +1,115 @@
+import sys
+
+import msgspec
+import numpy as np
+import pytest
+
+from edge.capture.pi_camera import open_pi_camera
+from edge.errors import HardwareError
+from edge.frames import Light
+from edge.settings import Settings
+from tests.hardware.bench import SMALL
+from tests.hardware.fake_sensor import IMX708, MODELS, OV9281, Scene
+
+
+def test_the_reference_is_640_by_400_at_60_frames_a_second(bench):
+    rig = bench(settings={"camera": {"size": None}})
+    rig.run(1.5)
+    shots = rig.run(1)
+    pixels = shots[0].frame.pixels
+    assert len(shots) == pytest.approx(60, abs=2)
+    assert pixels.shape == (400, 640) and pixels.flags.c_contiguous
+    assert len(np.unique(pixels[1:])) == 1, "padding or a recycled buffer shows"
+
+
+@pytest.mark.parametrize("model", MODELS, ids=lambda model: model.name)
+def test_nothing_in_the_camera_adapts_by_itself(bench, model):
+    rig = bench(model)
+    rig.open()
+    device = rig.board.opened[-1]
+    controls = device._started_with
+    assert controls["NoiseReductionMode"] == controls["Sharpness"] == 0
+    assert controls["AeEnable"] is False and controls["ExposureTime"] and controls["AnalogueGain"]
+    assert len(set(controls["FrameDurationLimits"])) == 1
+    assert controls.get("AwbEnable") is (False if model.rolling else None)
+    assert controls.get("AfMode") == (0 if model is IMX708 else None)
+    if model is not OV9281:
+        assert device.find_tuning_algo(device._tuning, "rpi.contrast") == {"ce_enable": 0}
+
+
+def test_an_unknown_sensor_is_timed_as_a_rolling_one(bench):
+    shots = bench(IMX708._replace(name="imx999", mode=(640, 480))).run(4)
+    assert all(shot.paired and not shot.wrong for shot in shots[-50:])
+
+
+def test_a_hanging_camera_is_turned_upright(bench):
+    light = np.zeros(SMALL[::-1])
+    light[10, 20] = 1
+    camera = bench(scene=Scene(light), settings={"camera": {"upside_down": True}}).open()
+    assert next(iter(camera)).pixels[-11, -21] == 255
+
+
+def test_without_rings_no_pin_is_touched(bench):
+    rig = bench(scene=Scene(1), settings={"leds": {"drive": "none"}})
+    assert {shot.frame.light for shot in rig.run(2)} == {Light.STEADY}
+    assert [pin.function for pin in rig.rings] == ["input", "input"]
+
+
+def test_a_slow_monitor_is_given_recent_frames(bench):
+    rig = bench()
+    last = rig.run(3)[-1]
+    rig.clock.wait(0.45)
+    shots = rig.run(0.5)
+    assert shots[0].frame.t - last.frame.t > 0.25
+    assert not any(shot.wrong for shot in shots)
+
+
+def test_a_missing_camera_says_what_to_check(bench):
+    with pytest.raises(HardwareError, match=r"camera 1 was not found.*ribbon cable"):
+        bench(settings={"camera": {"number": 1}}).open()
+
+
+def test_a_camera_that_the_service_holds_says_so(bench):
+    rig = bench()
+    rig.board.held = True
+    with pytest.raises(HardwareError, match=r"in use.*systemctl stop lidwatch"):
+        rig.open()
+
+
+def test_a_camera_that_never_sends_is_a_fault(bench):
+    rig = bench()
+    rig.sensor.stalled = True
+    with pytest.raises(HardwareError, match="no frame for 5 s"):
+        rig.run(1)
+    assert not rig.pulses()
+
+
+def test_an_unreadable_frame_is_a_fault_not_a_silence(bench):
+    rig = bench()
+    rig.run(1)
+    rig.board.opened[-1]._deliver({}, np.zeros(SMALL[::-1], np.uint8))
+    with pytest.raises(HardwareError, match="SensorTimestamp"):
+        rig.run(1)
+
+
+def test_without_picamera2_the_error_offers_a_way_on(monkeypatch):
+    monkeypatch.setitem(sys.modules, "picamera2", None)
+    with pytest.raises(HardwareError, match=r"not installed.*webcam"):
+        open_pi_camera(Settings())
+
+
+@pytest.mark.parametrize(
+    "leds",
+    [
+        {"on_axis_pin": 27},
+        {"on_axis_pin": 4},
+        {"off_axis_pin": 14},
+        {"enable_pin": 23},
+        {"max_duty": 1.0},
+        {"max_pulse_ms": 500},
+    ],
+    ids=str,
+)
+def test_unsafe_led_settings_are_refused(leds):
+    with pytest.raises(msgspec.ValidationError, match="leds"):
+        msgspec.convert({"leds": leds}, Settings)
