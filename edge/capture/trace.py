@@ -3,6 +3,7 @@
 import csv
 import gzip
 import math
+import re
 import zlib
 from array import array
 from collections.abc import Iterator
@@ -17,110 +18,121 @@ from edge.observations import Eye, EyeState, Observation
 
 COLUMNS = ("t", "left", "right")
 DELIMITERS = ",;\t|"
+UNIT = re.compile(r"[(\[].*")  # as in "left (mm)"
 MISSING = frozenset({"", "-", "nan", "na", "n/a", "#n/a", "null", "none"})
-MAX_BYTES = 200_000_000  # unpacked; a day at 60 rows a second is about 120 MB
+MAX_BYTES = 200_000_000  # unpacked
+MAX_LINES = 3_000_000  # 13 hours at 60 rows a second
 MAX_LINE_CHARACTERS = 100_000
 MAX_TITLE_LINES = 100
 MAX_SECONDS = 1e10
 SLOWEST_STEP_S = 1.0
 NEW_DRIVER_AFTER_S = 30.0
-SETTLING_S = 1.0
+SETTLING_S = 2.0
 SURELY_SHUT = 0.2  # of the gap that the trace's open eyes reach
+NOT_FOUND = -1.0  # what some trackers write for a missing eye
 
 
 def read_trace(path: Path) -> Iterator[Observation]:
     """Checks the whole file first, so that a bad line is reported before any event."""
+    packed = path.suffix.lower() == ".gz"
     try:
-        _check_size(path)
-        opener = gzip.open if _is_packed(path) else open
+        _check_size(path, packed)
+        opener = gzip.open if packed else open
         # Only digits and three names matter, so notes in any 8-bit encoding may pass.
         with opener(path, "rt", encoding="utf-8-sig", errors="replace", newline="") as file:
-            table = _read_table(file)
-        _check_times(table[:, 0])
+            lines = _Lines(file)
+            try:
+                table = _read_table(lines)
+            except (csv.Error, ValueError) as error:
+                raise InputError(f"{path}: line {max(lines.number, 1)}: {error}") from error
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from error
     except (EOFError, zlib.error) as error:
         raise InputError(f"{path}: the gzip data is damaged or cut short") from error
-    except ValueError as error:
-        raise InputError(f"{path}: {error}") from error
-    return _observations(table)
+    times, gaps, line_numbers = table[:, 0], table[:, 1:3], table[:, 3]
+    _check_rate(path, times)
+    shut_gap = SURELY_SHUT * _open_gap(gaps)
+    # Noise takes a shut eye a little under zero. Anything else negative is not a gap.
+    wrong = np.argwhere((gaps < -shut_gap) | (gaps == NOT_FOUND))
+    if len(wrong):
+        row, side = wrong[0]
+        raise InputError(
+            f"{path}: line {line_numbers[row]:.0f}: the gap {gaps[row, side]:g} is negative;"
+            " write 0 for a shut eye and nothing for an unknown one"
+        )
+    return _observations(table[:, :3], shut_gap)
 
 
-def _is_packed(path: Path) -> bool:
-    return path.suffix.lower() == ".gz"
-
-
-def _check_size(path: Path) -> None:
-    if _is_packed(path):
+def _check_size(path: Path, packed: bool) -> None:
+    if packed:
         with gzip.open(path) as file:
             size = file.seek(MAX_BYTES + 1)
     else:
         size = path.stat().st_size
     if size > MAX_BYTES:
-        raise ValueError(f"a trace may be at most {MAX_BYTES // 10**6} MB, unpacked")
+        raise InputError(f"{path}: a trace may be at most {MAX_BYTES // 10**6} MB, unpacked")
 
 
-def _lines(file: TextIO) -> Iterator[str]:
-    number = 0
-    while line := file.readline(MAX_LINE_CHARACTERS + 1):
-        number += 1
-        if len(line) > MAX_LINE_CHARACTERS:
-            raise ValueError(f"line {number}: longer than {MAX_LINE_CHARACTERS:,} characters")
-        if "\0" in line:
-            raise ValueError(f"line {number}: not UTF-8 text; save the trace as CSV UTF-8")
-        yield line
+class _Lines:
+    """A file's lines, counted and held to the limits."""
+
+    def __init__(self, file: TextIO) -> None:
+        self.number = 0
+        self._file = file
+
+    def __iter__(self) -> Iterator[str]:
+        while line := self._file.readline(MAX_LINE_CHARACTERS + 1):
+            self.number += 1
+            if "\0" in line:
+                raise ValueError("not UTF-8 text; save the trace as CSV UTF-8")
+            if len(line) > MAX_LINE_CHARACTERS:
+                raise ValueError(f"longer than {MAX_LINE_CHARACTERS:,} characters")
+            if self.number > MAX_LINES:
+                raise ValueError(f"a trace may have at most {MAX_LINES:,} lines")
+            yield line
 
 
-def _find_header(lines: Iterator[str]) -> tuple[int, str, list[str]]:
-    """The header's line number, delimiter and column names."""
-    for number, line in enumerate(islice(lines, MAX_TITLE_LINES), 1):
+def _find_header(text: Iterator[str]) -> tuple[str, list[str]]:
+    """The delimiter and the column names."""
+    for line in islice(text, MAX_TITLE_LINES):
         for delimiter in DELIMITERS:
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            names = [cell.strip().lstrip("# ").lower() for cell in cells]
+            names = [UNIT.sub("", cell).lstrip("#").strip().lower() for cell in cells]
             if set(COLUMNS) <= set(names):
                 for name in COLUMNS:
                     if names.count(name) > 1:
-                        raise ValueError(f"line {number}: two columns are named {name}")
-                return number, delimiter, names
-    raise ValueError("line 1: found no header that names the columns t, left and right")
+                        raise ValueError(f"two columns are named {name}")
+                return delimiter, names
+    raise ValueError("no header up to here names the columns t, left and right")
 
 
-def _read_table(file: TextIO) -> np.ndarray:
-    """(rows, 3): time and the two gaps, NaN where unknown."""
-    lines = _lines(file)
-    header_line, delimiter, names = _find_header(lines)
+def _read_table(lines: _Lines) -> np.ndarray:
+    """(rows, 4): the time, the two gaps (NaN where unknown) and the line number."""
+    text = iter(lines)
+    delimiter, names = _find_header(text)
     t_at, left_at, right_at = map(names.index, COLUMNS)
     width = len(names)
-    rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     values = array("d")
     latest = -math.inf
-    while True:
-        try:
-            row = next(rows, None)
-            if row is None:
-                break
-            if len(row) != width:
-                if "".join(row[width:]).strip():
-                    raise ValueError(f"{len(row)} cells under a header of {width}")
-                row += [""] * (width - len(row))
-            t, left, right = _number(row[t_at]), _gap(row[left_at]), _gap(row[right_at])
-            if math.isnan(t):
-                if math.isnan(left) and math.isnan(right):
-                    continue
-                raise ValueError("t is empty")
-            if t < latest:
-                raise ValueError(f"t goes back from {latest} to {t}")
-            if abs(t) > MAX_SECONDS:
-                raise ValueError(f"t is {t:g}, which cannot be seconds")
-        except (csv.Error, ValueError) as error:
-            if str(error).startswith("line "):
-                raise
-            raise ValueError(f"line {header_line + rows.line_num}: {error}") from error
+    for row in csv.reader(text, delimiter=delimiter, skipinitialspace=True, strict=True):
+        if len(row) != width:
+            if "".join(row[width:]).strip():
+                raise ValueError(f"{len(row)} cells under a header of {width}")
+            row += [""] * (width - len(row))
+        t, left, right = _number(row[t_at]), _number(row[left_at]), _number(row[right_at])
+        if math.isnan(t):
+            if math.isnan(left) and math.isnan(right):
+                continue
+            raise ValueError("t is empty")
+        if t < latest:
+            raise ValueError(f"t goes back from {latest} to {t}")
+        if abs(t) > MAX_SECONDS:
+            raise ValueError(f"t is {t:g}, which cannot be seconds")
         latest = t
-        values.extend((t, left, right))
+        values.extend((t, left, right, lines.number))
     if not values:
-        raise ValueError(f"line {header_line}: no rows follow the header")
-    return np.frombuffer(values).reshape(-1, 3)
+        raise ValueError("no rows follow the header")
+    return np.frombuffer(values).reshape(-1, 4)
 
 
 def _number(cell: str) -> float:
@@ -135,41 +147,38 @@ def _number(cell: str) -> float:
     return value
 
 
-def _gap(cell: str) -> float:
-    gap = _number(cell)
-    # Some trackers write -1 for "not found", which would read as a shut eye.
-    if gap < 0:
-        raise ValueError(f"the gap {gap:g} is negative; write 0 for shut, nothing for unknown")
-    return gap
+def _check_rate(path: Path, times: np.ndarray) -> None:
+    """Milliseconds, or times cut to whole seconds, would hide every closure."""
+    if len(times) > 10 and not 0 < (step := np.median(np.diff(times))) <= SLOWEST_STEP_S:
+        raise InputError(
+            f"{path}: t usually rises by {step:g} a row; it must be seconds, with their fractions"
+        )
 
 
-def _check_times(times: np.ndarray) -> None:
-    step = np.median(np.diff(times)) if len(times) > 10 else SLOWEST_STEP_S
-    if not 0 < step <= SLOWEST_STEP_S:
-        raise ValueError(f"t usually rises by {step:g} a row; it must be seconds, with fractions")
+def _open_gap(gaps: np.ndarray) -> float:
+    widest = np.fmax(gaps[:, 0], gaps[:, 1])
+    widest = widest[widest >= 0]
+    return float(np.quantile(widest, 0.95)) if len(widest) else 0.0
 
 
-def _observations(table: np.ndarray) -> Iterator[Observation]:
+def _observations(table: np.ndarray, shut_gap: float) -> Iterator[Observation]:
     """With no unit, eyes that are shut from the start show only against the rest of the file.
 
-    So until each driver's eyes have been open for a moment, such gaps are marked CLOSED.
+    So until each driver's eyes have been open for a moment, gaps up to `shut_gap` are CLOSED.
     """
-    widest = np.fmax(table[:, 1], table[:, 2])
-    widest = widest[~np.isnan(widest)]
-    shut_gap = SURELY_SHUT * float(np.quantile(widest, 0.95)) if len(widest) else 0.0
     start = float(table[0, 0])
     driver, seen_at, previous, open_s = 0, 0.0, 0.0, 0.0
     for index, row in enumerate(table):
         t, left, right = row.tolist()
         t = round((t - start) * 1e6) / 1e6
-        if left >= 0 or right >= 0:
+        if not (math.isnan(left) and math.isnan(right)):
             if t - seen_at > NEW_DRIVER_AFTER_S:
                 driver, open_s = driver + 1, 0.0
             elif seen_at == previous and (left > shut_gap or right > shut_gap):
                 open_s += t - previous
             seen_at = t
         previous = t
-        limit = shut_gap if open_s < SETTLING_S else -1.0
+        limit = shut_gap if open_s < SETTLING_S else -math.inf
         eyes = (_eye(left, limit), _eye(right, limit))
         yield Observation(t, index, eyes=eyes, driver=driver, gap_in_eye_distances=False)
 

@@ -12,7 +12,7 @@ from edge.settings.fatigue import FatigueSettings
 DISTRACTED = AlertKind.DISTRACTED
 
 SAMPLE_EVERY_S = 0.5
-AWAY_SAMPLE_EVERY_S = 1.5  # so that a stare is slow to be learnt, but a knocked camera is
+AWAY_SAMPLE_EVERY_S = 1.0  # so that a stare is slow to be learnt, but a knocked camera is
 FIRST_SAMPLES = 5
 NEUTRAL_SAMPLES = 240
 HYSTERESIS = 0.85  # a head that is away must come this far inside the limits
@@ -42,6 +42,7 @@ class AttentionRule:
         self._settings = settings
         self._alerts = alerts
         self._neutral = NeutralPose()
+        self._has_moved = False
         self._head: HeadPose | None = None
         self._head_at = 0.0
         self._glances: deque[list[float]] = deque()
@@ -55,8 +56,7 @@ class AttentionRule:
             self._head, self.away = None, False
         elif head is not None:
             self._head_at = t
-            if head is not self._head:
-                self._measure(t, head)
+            self._measure(t, head)
         elif was_away and t - self._head_at > self._settings.driver_unseen_s:
             # A face that turned out of view counts as away until `driver_unseen` takes over.
             self._head, self.away = None, False
@@ -71,6 +71,10 @@ class AttentionRule:
             self._judge_return(t)
 
     def _measure(self, t: float, head: HeadPose) -> None:
+        slow = self._alerts.slow
+        if not slow and not self._has_moved:
+            # Where a parked driver looked says little about where the road is.
+            self._has_moved, self._neutral, self.away = True, NeutralPose(), False
         settings, neutral = self._settings, self._neutral
         self._head = head
         if neutral.known:
@@ -80,7 +84,7 @@ class AttentionRule:
                 abs(head.yaw - neutral.yaw) > limit * settings.away_yaw_deg
                 or not -limit * settings.away_down_deg <= pitch <= limit * settings.away_up_deg
             )
-            if self._alerts.slow:
+            if slow and self._has_moved:
                 return
         every_s = AWAY_SAMPLE_EVERY_S if self.away else SAMPLE_EVERY_S
         if t - neutral.sampled_at >= every_s - SLACK_S:

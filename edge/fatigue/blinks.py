@@ -9,7 +9,8 @@ from edge.settings.fatigue import FatigueSettings
 
 LEVEL_FOLLOWS_S = 0.25  # slow beside a blink, quick beside a squint
 NOISE_FOLLOWS_S = 5.0
-SIGMA_PER_STEP = 0.886  # of Gaussian noise, from the mean step between two samples
+SIGMA_PER_BEND = 0.512  # of Gaussian noise, from second differences, which smooth motion lacks
+LEAST_NOISE = 0.03  # a bend far above the noise so far is the lid's own, and is clipped
 LEAST_DEPTH = 0.2  # lids that hover about the closed limit are not blinking
 BOTTOM_SHARE = 0.25  # of a dip's depth
 REOPENED_SHARE = 0.6  # lids creep through the rest
@@ -22,6 +23,8 @@ class BlinkShape(NamedTuple):
     start: float
     duration_s: float
     reopening_s: float
+    frame_s: float
+    """The time between the frames that it was measured from."""
 
 
 @dataclass(slots=True)
@@ -41,7 +44,7 @@ class BlinkRule:
         self._level = 0.0
         """The openness outside dips; 0 when there is none to go by."""
         self._noise = self._noise_s = 0.0
-        self._previous = 0.0
+        self._previous = self._previous_step = 0.0
         self._seen_at = NEVER
         self._dip: Dip | None = None
 
@@ -54,15 +57,17 @@ class BlinkRule:
             return None
         shut = lids.state is CLOSED
         if shut and self._seen_at == NEVER:
-            self._level = 1.0
+            self._level, dt = 1.0, 0.0  # the source begins inside a blink, or a sleep
         self._seen_at = t
         previous, self._previous = self._previous, openness
+        bend = openness - previous - self._previous_step
+        self._previous_step = openness - previous if self._level else 0.0
 
         if dip is None:
             onset = settings.blink_onset_openness * self._level
             if openness >= onset:
                 if not shut:
-                    self._follow(openness, previous, dt)
+                    self._follow(openness, bend, dt)
                 return None
             since = t - dt * _overshoot(previous, openness, onset)
             dip = self._dip = Dip(since, openness, lids.widest, (t, openness))
@@ -80,7 +85,7 @@ class BlinkRule:
         reopened = dip.lowest + REOPENED_SHARE * depth
         if openness > reopened:
             until = t - dt * _overshoot(previous, openness, reopened)
-            return self._reopen(dip, until, t, openness)
+            return self._reopen(dip, until, t, dt, openness)
         if t - dip.since > (LONGEST_BLINK_S if dip.shut_s else settings.partial_blink_s):
             # The lids stay low: the driver looked down, perhaps with a blink on the way.
             blink = self.finish()
@@ -93,19 +98,21 @@ class BlinkRule:
         dip, self._dip = self._dip, None
         if dip is None or not dip.shut_s or self._level - dip.lowest < LEAST_DEPTH:
             return None
-        return BlinkShape(dip.since, dip.shut_s, dip.shut_s)
+        return BlinkShape(dip.since, dip.shut_s, dip.shut_s, 0.0)
 
-    def _follow(self, openness: float, previous: float, dt: float) -> None:
+    def _follow(self, openness: float, bend: float, dt: float) -> None:
         if not self._level:
             self._level = openness
         elif dt:
             self._level += (openness - self._level) * dt / (dt + LEVEL_FOLLOWS_S)
             if self._noise_s < NOISE_FOLLOWS_S:
                 self._noise_s += dt
-            step = SIGMA_PER_STEP * abs(openness - previous)
-            self._noise += (step - self._noise) * dt / self._noise_s
+            sigma = min(SIGMA_PER_BEND * abs(bend), 3 * self._noise + LEAST_NOISE)
+            self._noise += (sigma - self._noise) * dt / self._noise_s
 
-    def _reopen(self, dip: Dip, until: float, t: float, openness: float) -> BlinkShape | None:
+    def _reopen(
+        self, dip: Dip, until: float, t: float, dt: float, openness: float
+    ) -> BlinkShape | None:
         settings, level = self._settings, self._level
         depth = level - dip.lowest
         self._dip = None
@@ -121,7 +128,7 @@ class BlinkRule:
         self._level = min(level, openness)
         bottom_t, bottom_openness = dip.bottom
         reopening_s = min((t - bottom_t) / (openness - bottom_openness), SLOWEST_REOPENING_S)
-        return BlinkShape(dip.since, until - dip.since, reopening_s)
+        return BlinkShape(dip.since, until - dip.since, reopening_s, dt)
 
 
 def _overshoot(before: float, after: float, limit: float) -> float:

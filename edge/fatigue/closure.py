@@ -23,7 +23,7 @@ class Closure:
     shut_s: float = 0.0
     open_s: float = 0.0
     hidden_since: float | None = None
-    head_dropped: bool = False
+    head_lowered: bool = False
     alarms: int = 0
 
 
@@ -64,12 +64,15 @@ class ClosureRule:
     def _follow_head(self, closure: Closure, t: float, head: HeadPose) -> None:
         settings = self._settings
         upright = closure.upright = closure.upright or head
-        closure.head_dropped = closure.shut_s >= settings.nod_closure_s - SLACK_S and (
+        closure.head_lowered = (
             upright.pitch - head.pitch >= settings.nod_pitch_deg
             or upright.height - head.height >= settings.nod_height
         )
-        if closure.head_dropped:
+        if self._nodded(closure):
             closure.evident_at = t
+
+    def _nodded(self, closure: Closure) -> bool:
+        return closure.head_lowered and closure.shut_s >= self._settings.nod_closure_s - SLACK_S
 
     def _see_open(self, closure: Closure, t: float, dt: float) -> None:
         closure.open_s += dt
@@ -78,7 +81,7 @@ class ClosureRule:
 
     def _see_shut(self, closure: Closure, t: float, dt: float, head: HeadPose | None) -> None:
         hidden_s = 0.0 if closure.hidden_since is None else t - closure.hidden_since
-        if hidden_s > self._settings.unknown_spell_s + SLACK_S and not closure.head_dropped:
+        if hidden_s > self._settings.unknown_spell_s + SLACK_S and not self._nodded(closure):
             if not closure.alarms:
                 self._closure = Closure(t, t, head, t)
                 return
@@ -96,10 +99,10 @@ class ClosureRule:
                 # Between a shut frame and a hidden one, the lids count as shut.
                 closure.shut_s += min(dt, settings.unknown_spell_s)
                 closure.counted_until += min(dt, settings.unknown_spell_s)
-        held = closure.alarms or closure.head_dropped
+        held = closure.alarms or self._nodded(closure)
         if t - closure.evident_at > (settings.alarm_hold_s if held else settings.nod_within_s):
             self._end(t)
-        elif closure.head_dropped:
+        elif self._nodded(closure):
             self._count(closure, t)
 
     def _count(self, closure: Closure, t: float) -> None:
@@ -108,7 +111,7 @@ class ClosureRule:
         for kind, limit in zip(CLOSURE_KINDS, self._limits, strict=True):
             if closure.shut_s >= limit - SLACK_S and kind not in self._alerts.live:
                 evidence: Evidence = {"closed_s": round(closure.shut_s, 2)}
-                if closure.head_dropped:
+                if self._nodded(closure):
                     evidence["head"] = "dropped"
                 self._alerts.start(t, kind, closure.since, evidence)
                 closure.alarms += 1

@@ -28,6 +28,7 @@ class Judge:
         self._model = model or shipped_model()
         self._alerts = Alerts(settings.mute_below_kmh)
         self._t: float | None = None
+        self._rewound_s = 0.0
         self._status_due = 0.0
         self._driver = 0
         self._standby = False
@@ -40,12 +41,15 @@ class Judge:
 
     def observe(self, observation: Observation, vehicle: VehicleState) -> list[Event]:
         """The frame's own event first, then any blink, alerts and status."""
-        t, alerts = observation.t, self._alerts
+        t, alerts = observation.t + self._rewound_s, self._alerts
         if self._t is None:
             dt, self._status_due = FIRST_FRAME_S, floor(t + SLACK_S) + 1
         else:
             dt = t - self._t
             if dt < 0:
+                # Waiting for a clock that was set back to catch up would silence every alarm.
+                if dt < -self._settings.max_frame_gap_s:
+                    self._rewound_s -= dt
                 t, dt = self._t, 0.0
         self._t = t
 
@@ -122,9 +126,7 @@ class Judge:
 
     def _report_blink(self, blink: BlinkShape) -> None:
         self._minute.add_blink(blink)
-        self._alerts.events.append(
-            Blink(round(max(0.0, blink.start), 3), round(blink.duration_s, 3))
-        )
+        self._alerts.events.append(Blink(round(blink.start, 3), round(blink.duration_s, 3)))
 
     def _begin_trip(self) -> None:
         # These two outlive a change of driver, which hiding the face can bring about.

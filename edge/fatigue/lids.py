@@ -12,7 +12,8 @@ OPEN, CLOSED, UNKNOWN = EyeState.OPEN, EyeState.CLOSED, EyeState.UNKNOWN
 
 TYPICAL_OPEN_GAP = 0.11  # in eye distances; stands in until an open eye has been seen
 BASELINE_WINDOW_S = 180  # long, so that a spell of raised eyebrows does not lift it for good
-BASELINE_QUANTILE = 0.7
+BASELINE_QUANTILE = 0.6
+FIRST_SECOND_QUANTILE = 0.8  # a blink may fill most of it
 LEAST_SHARE_OF_OTHER_EYE = 0.6  # an eye that never opens must not pass for a small open one
 MAX_OPENNESS = 2.0
 
@@ -23,7 +24,7 @@ class Baseline:
     def __init__(self, learning_s: int) -> None:
         self.gap = 0.0
         self._learning_s = learning_s
-        self._seconds = RollingQuantile(BASELINE_WINDOW_S)
+        self.seconds = RollingQuantile(BASELINE_WINDOW_S)
         self._gaps: list[float] = []
         self._elapsed = 0.0
 
@@ -33,17 +34,16 @@ class Baseline:
             return False
         self._gaps.append(gap)
         self._elapsed += dt
-        if self._elapsed < 1 - SLACK_S and self._seconds:
-            return False
-        middle = median_high(self._gaps)
         if self._elapsed < 1 - SLACK_S:
-            self.gap = middle
+            if self.seconds:
+                return False
+            self.gap = sorted(self._gaps)[int(FIRST_SECOND_QUANTILE * len(self._gaps))]
             return True
+        self.seconds.add(median_high(self._gaps))
         self._gaps.clear()
         self._elapsed = 0.0
-        self._seconds.add(middle)
-        learnt = self._seconds.at(BASELINE_QUANTILE)
-        self.gap = max(self.gap, learnt) if len(self._seconds) > self._learning_s else learnt
+        learnt = self.seconds.at(BASELINE_QUANTILE)
+        self.gap = max(self.gap, learnt) if len(self.seconds) > self._learning_s else learnt
         return True
 
 
@@ -65,6 +65,7 @@ class Lids:
     def read(
         self, eyes: tuple[Eye, ...], dt: float, in_eye_distances: bool, learn: bool
     ) -> tuple[EyeReport, ...]:
+        narrowest = self._narrowest_gap if in_eye_distances else 0.0
         reports = []
         both, seen, total, widest = UNKNOWN, 0, 0.0, 0.0
         for side, eye in enumerate(eyes):
@@ -79,8 +80,11 @@ class Lids:
                 openness = int(ratio * 1000 + 0.5001) / 1000
                 if openness < self._closed_openness:
                     state = CLOSED
-                elif learn and self._baselines[side].learn(gap, dt):
-                    self._adopt_baselines(self._narrowest_gap if in_eye_distances else 0.0)
+                # One wild first frame must not make every later one look shut for good.
+                baseline = self._baselines[side]
+                teaches = state is OPEN or (not baseline.seconds and gap > narrowest)
+                if learn and teaches and baseline.learn(gap, dt):
+                    self._adopt_baselines(narrowest)
             if openness is None:
                 state = UNKNOWN
             else:

@@ -11,6 +11,11 @@ from edge.settings.fatigue import FatigueSettings
 WINDOW_S = 60
 LEAST_SEEN_S = 10.0  # a share of less time than this says nothing
 
+# Sparse frames smear a blink. These shares of the frame period, measured by resampling the
+# eyelid traces, bring its shape back to what it would be at their 30 frames a second.
+FITTED_FRAME_S = 1 / 30
+DURATION_SMEAR, REOPENING_SMEAR = 0.5, 1.2
+
 
 @dataclass(slots=True)
 class Second:
@@ -56,8 +61,9 @@ class LastMinute:
     def add_blink(self, shape: BlinkShape) -> None:
         second = self._second
         second.blinks += 1
-        second.blink_s += shape.duration_s
-        second.reopening_s += shape.reopening_s
+        excess_s = shape.frame_s - FITTED_FRAME_S
+        second.blink_s += max(shape.duration_s - DURATION_SMEAR * excess_s, FITTED_FRAME_S)
+        second.reopening_s += max(shape.reopening_s - REOPENING_SMEAR * excess_s, FITTED_FRAME_S)
 
     def close_second(self) -> Second:
         """Brings the figures up to date, and hands over the second that has just ended."""

@@ -1,0 +1,136 @@
+"""A driver's story, told in seconds and played to the judge."""
+
+import random
+from dataclasses import dataclass, replace
+
+import pytest
+
+from edge.events import Alert, Blink, FrameEvent, Status
+from edge.fatigue import Judge
+from edge.feedback import VehicleState
+from edge.observations import Eye, EyeState, HeadPose, Mode, Observation, View
+from edge.settings.fatigue import FatigueSettings
+
+CLOSURES = {"microsleep", "sleep", "unresponsive"}
+
+
+@dataclass(frozen=True)
+class Look:
+    """What the camera sees. An openness of None is a hidden eye, and 0 a lid seen shut."""
+
+    left: float | None = 1.0
+    right: float | None = 1.0
+    yaw: float = 0.0
+    pitch: float = 0.0
+    height: float = 3.0
+    face: bool = True
+    view: View = View.CLEAR
+
+
+def lids(openness, **pose):
+    return Look(openness, openness, **pose)
+
+
+AWAKE = Look()
+SHUT = lids(0)
+EYES_HIDDEN = lids(None)
+NO_FACE = Look(face=False)
+ASIDE = Look(yaw=45)
+
+
+def about(seconds):
+    """The tolerance of Euro NCAP's microsleep and sleep tests."""
+    return pytest.approx(seconds, abs=0.2001)
+
+
+class Drive:
+    def __init__(self, fps=30, dropping=False, gap=0.13, noise=0.0, start=0.0, **settings):
+        self.judge = Judge(FatigueSettings(**settings))
+        self.vehicle = VehicleState()
+        self.mounting = (0.0, 0.0)
+        self.gap, self.driver = gap, 0
+        self.events = []
+        self.now = self._start = start
+        self._fps, self._dropping, self._noise = fps, dropping, noise
+        self._index = 0
+        self._random = random.Random(1)
+
+    def see(self, look, seconds):
+        self.now += seconds
+        while (t := self._start + self._index / self._fps) < self.now - 1e-6:
+            if not (self._dropping and self._index % 7 == 3):
+                self.events += self.judge.observe(self._observation(t, look), self.vehicle)
+            self._index += 1
+        return self
+
+    def repeat(self, times, *scenes):
+        for _ in range(times):
+            for look, seconds in scenes:
+                self.see(look, seconds)
+        return self
+
+    def awake(self, seconds):
+        """With a quick blink every four seconds."""
+        self.repeat(int(seconds // 4), (AWAKE, 3.85), (SHUT, 0.15))
+        return self.see(AWAKE, seconds % 4)
+
+    def without_frames(self, seconds):
+        self.now += seconds
+        self._start += seconds
+        return self
+
+    def vehicle_is(self, **state):
+        self.vehicle = replace(self.vehicle, **state)
+        return self
+
+    def finish(self):
+        self.events += self.judge.finish()
+        return self
+
+    def alerts(self, kind=None, phase=None):
+        return [
+            alert
+            for alert in self._of(Alert)
+            if kind in (None, alert.kind) and phase in (None, alert.phase)
+        ]
+
+    def starts(self, kind):
+        return [alert.t for alert in self.alerts(kind, "start") if not alert.continued]
+
+    def ends(self, kind):
+        return [alert.t for alert in self.alerts(kind, "end") if not alert.continued]
+
+    @property
+    def kinds(self):
+        return {alert.kind for alert in self.alerts()}
+
+    @property
+    def blinks(self):
+        return self._of(Blink)
+
+    @property
+    def statuses(self):
+        return self._of(Status)
+
+    @property
+    def frames(self):
+        return self._of(FrameEvent)
+
+    def _of(self, event_type):
+        return [event for event in self.events if isinstance(event, event_type)]
+
+    def _observation(self, t, look):
+        if not look.face:
+            return Observation(t, self._index, driver=self.driver, view=look.view)
+        eyes = (self._eye(280.0, look.left), self._eye(350.0, look.right))
+        yaw, pitch = self.mounting
+        head = HeadPose(yaw + look.yaw, pitch + look.pitch, 0.0, look.height)
+        return Observation(t, self._index, Mode.VISIBLE, eyes, head, self.driver, look.view)
+
+    def _eye(self, x, openness):
+        if openness is None:
+            return Eye(x, 200.0, EyeState.UNKNOWN, None)
+        if openness == 0:
+            return Eye(x, 200.0, EyeState.CLOSED, self._random.uniform(0, 0.025))
+        gap = openness * self.gap + self._random.gauss(0, self._noise)
+        return Eye(x, 200.0, EyeState.OPEN, max(0.0, gap))

@@ -1,0 +1,135 @@
+import pytest
+
+from tests.fatigue.story import (
+    AWAKE,
+    CLOSURES,
+    EYES_HIDDEN,
+    NO_FACE,
+    SHUT,
+    Drive,
+    Look,
+    about,
+    lids,
+)
+
+SIXTY_DAYS = 60 * 86400.0
+
+
+def test_a_sleeper_is_warned_at_one_three_and_six_seconds(drive):
+    drive.see(AWAKE, 10).see(SHUT, 7).see(AWAKE, 2)
+    assert drive.starts("microsleep") == [about(11)]
+    assert drive.starts("sleep") == [about(13)]
+    assert drive.starts("unresponsive") == [about(16)]
+    ends = drive.alerts(phase="end")
+    assert [(end.t, end.duration) for end in ends] == [(about(17), about(7))] * 3
+    assert drive.alerts("sleep", "start")[0].evidence == {"closed_s": about(3)}
+    assert drive.blinks == []
+
+
+def test_a_closure_under_a_second_is_no_alarm(drive):
+    assert drive.see(AWAKE, 5).see(SHUT, 0.85).see(AWAKE, 2).alerts() == []
+
+
+def test_two_closures_with_a_look_between_do_not_add_up(drive):
+    assert drive.see(AWAKE, 5).repeat(2, (SHUT, 0.7), (AWAKE, 0.2)).alerts() == []
+
+
+def test_a_driver_asleep_from_the_first_frame_is_caught(drive):
+    assert drive.see(SHUT, 4).starts("sleep") == [about(3)]
+
+
+def test_lids_under_a_quarter_are_closed_even_if_the_reader_says_open(drive):
+    drive.see(AWAKE, 5).see(lids(0.18), 40)
+    assert drive.starts("microsleep") == [about(6)]
+    assert drive.ends("microsleep") == []
+    assert drive.frames[-1].eyes[0].state == "closed"
+
+
+def test_one_visible_eye_is_enough(drive):
+    drive.see(Look(left=None), 15).see(Look(None, 0), 1.5)
+    assert drive.kinds == {"microsleep"}
+    assert drive.starts("microsleep") == [about(16)]
+
+
+def test_one_open_eye_is_awake(drive):
+    assert drive.see(AWAKE, 5).see(Look(left=0), 10).alerts() == []
+
+
+def test_a_flash_of_glare_does_not_reset_a_closure(drive):
+    drive.see(AWAKE, 5).see(SHUT, 0.5).see(EYES_HIDDEN, 0.1).see(SHUT, 1)
+    assert drive.starts("microsleep") == [about(6)]
+
+
+def test_a_longer_covering_does(drive):
+    drive.see(AWAKE, 5).see(SHUT, 0.6).see(EYES_HIDDEN, 0.5).see(SHUT, 1.5)
+    assert drive.starts("microsleep") == [about(7.1)]
+
+
+def test_a_misread_frame_each_second_neither_delays_nor_clears_the_alarm():
+    drive = Drive(30).see(AWAKE, 5).repeat(5, (SHUT, 0.8 - 1 / 30), (AWAKE, 1 / 30))
+    assert drive.starts("sleep") == [about(8)]
+    assert drive.alerts(phase="end") == []
+
+
+def test_rubbing_the_eyes_is_not_sleep(drive):
+    assert drive.see(AWAKE, 5).see(SHUT, 0.6).see(EYES_HIDDEN, 5).see(AWAKE, 2).alerts() == []
+
+
+@pytest.mark.parametrize("sinking", [{"pitch": -18}, {"height": 2.2}])
+def test_a_head_that_sinks_out_of_view_keeps_the_alarm_escalating(drive, sinking):
+    drive.see(AWAKE, 10).see(SHUT, 0.3).see(lids(0, **sinking), 0.3).see(NO_FACE, 7)
+    assert drive.starts("microsleep") == [about(11)]
+    assert drive.starts("sleep") == [about(13)]
+    assert drive.starts("unresponsive") == [about(16)]
+    assert drive.alerts("sleep")[0].evidence["head"] == "dropped"
+
+
+def test_the_drop_may_be_measured_just_after_the_lids_are_lost(drive):
+    drive.see(AWAKE, 10).see(SHUT, 0.5).see(EYES_HIDDEN, 0.3).see(lids(None, pitch=-30), 45)
+    assert drive.starts("sleep") == [about(13)]
+    assert drive.ends("sleep") == []
+    assert "distracted" not in drive.kinds
+
+
+def test_a_blink_on_the_way_to_looking_down_is_no_nod(drive):
+    drive.see(AWAKE, 10).see(SHUT, 0.2).see(lids(None, pitch=-18), 2).see(AWAKE, 1)
+    assert drive.alerts() == []
+
+
+def test_hiding_the_face_holds_the_alarm_for_thirty_seconds_without_escalating(drive):
+    drive.see(AWAKE, 10).see(SHUT, 2).see(NO_FACE, 5)
+    drive.driver += 1
+    drive.see(NO_FACE, 35)
+    assert drive.ends("microsleep") == [about(42)]
+    assert drive.kinds == {"microsleep", "driver_unseen"}
+    assert drive.statuses[-1].state == "driver_unseen"
+
+
+def test_a_held_alarm_escalates_again_when_the_shut_eyes_reappear(drive):
+    drive.see(AWAKE, 10).see(SHUT, 2).see(NO_FACE, 5).see(SHUT, 2)
+    assert drive.starts("microsleep") == [about(11)]
+    assert drive.starts("sleep") == [about(18)]
+
+
+def test_a_blink_either_side_of_a_stall_is_no_closure(drive):
+    drive.see(AWAKE, 5).see(SHUT, 0.2).without_frames(3).see(SHUT, 0.2).see(AWAKE, 1)
+    assert drive.alerts() == []
+
+
+def test_timings_hold_after_sixty_days_and_a_jump_of_hours():
+    drive = Drive(start=SIXTY_DAYS).awake(60).without_frames(5 * 3600).see(AWAKE, 5)
+    assert not drive.kinds & CLOSURES
+    assert len(drive.statuses) < 70
+    shut_at = drive.now
+    assert drive.see(SHUT, 2).starts("microsleep") == [about(shut_at + 1)]
+
+
+def test_a_clock_set_back_does_not_silence_the_alarm():
+    drive = Drive().see(AWAKE, 100).without_frames(-90).see(AWAKE, 1).see(SHUT, 2)
+    assert drive.starts("microsleep") == [about(102)]
+
+
+def test_the_end_of_the_source_ends_the_alarms():
+    drive = Drive().see(AWAKE, 2).see(SHUT, 4).finish()
+    assert drive.ends("sleep") == drive.ends("microsleep") == [about(6)]
+    assert drive.judge.finish() == []

@@ -1,0 +1,73 @@
+import pytest
+
+from edge.fatigue.drowsiness import Signs
+from tests.fatigue.story import AWAKE, EYES_HIDDEN, NO_FACE, SHUT, Drive, lids
+from tools.measure.awake_drive import awake_drive, judge_drive
+
+HEAVY_LIDS = ((lids(0.75), 4), (SHUT, 0.7), (lids(0.4), 0.3))
+
+
+def test_status_comes_each_second_and_figures_are_null_until_known(drive):
+    statuses = drive.awake(61).statuses
+    assert [round(status.t) for status in statuses] == list(range(1, 61))
+    first, last = statuses[0], statuses[-1]
+    assert (first.perclos, first.drowsiness, first.blink_rate) == (None, None, None)
+    assert (last.state, last.perclos, last.coverage) == ("attentive", 0, 1)
+    assert last.drowsiness < 0.3
+
+
+def test_the_blink_rate_is_per_minute_of_seen_eyes():
+    drive = Drive().awake(33).see(EYES_HIDDEN, 28)
+    assert drive.statuses[-1].blink_rate == pytest.approx(15, abs=1)
+
+
+def test_perclos_leaves_out_blinks_and_unseen_time(drive):
+    drive.repeat(7, (AWAKE, 3), (SHUT, 0.2), (AWAKE, 2), (SHUT, 0.8), (AWAKE, 1), (EYES_HIDDEN, 3))
+    assert drive.statuses[-1].perclos == pytest.approx(0.8 / 7, abs=0.01)
+    assert drive.statuses[-1].coverage == pytest.approx(0.7, abs=0.02)
+
+
+def test_perclos_counts_only_eyes_that_are_four_fifths_shut():
+    assert Drive().see(AWAKE, 30).see(lids(0.23), 5).statuses[-1].perclos == 0
+
+
+def test_heavy_lids_bring_one_warning_with_evidence_and_recovery_ends_it(drive):
+    drive.awake(60).repeat(12, *HEAVY_LIDS).awake(300)
+    start, end = drive.alerts()
+    assert start.kind == "drowsy"
+    assert 60 < start.t < 120 < end.t
+    assert set(start.evidence) == {"drowsiness", *Signs._fields}
+    assert any(s.state == "drowsy" and s.drowsiness < 0.5 for s in drive.statuses)
+
+
+def test_one_slow_blink_is_not_drowsiness(drive):
+    assert drive.awake(61).see(SHUT, 0.7).awake(30).alerts() == []
+
+
+@pytest.mark.parametrize("narrowed", [0.35, 0.6])
+def test_minutes_of_laughing_or_squinting_raise_nothing(narrowed):
+    drive = Drive(noise=0.008).awake(30).repeat(20, (lids(narrowed), 8), (SHUT, 0.15), (AWAKE, 2))
+    assert drive.alerts() == []
+
+
+def test_rapid_blinking_alone_raises_nothing():
+    assert Drive().repeat(120, (AWAKE, 0.85), (SHUT, 0.15)).alerts() == []
+
+
+def test_drowsy_does_not_outlast_the_driver():
+    drive = Drive(10).awake(30).repeat(12, *HEAVY_LIDS).see(NO_FACE, 60)
+    assert len(drive.ends("drowsy")) == 1
+    assert drive.statuses[-1].drowsiness is None
+
+
+def test_a_new_driver_does_not_inherit_drowsiness():
+    drive = Drive(10).awake(30).repeat(12, *HEAVY_LIDS)
+    drive.driver += 1
+    assert drive.awake(60).ends("drowsy") == [90]
+    assert len(drive.starts("drowsy")) == 1
+
+
+def test_a_simulated_ten_hour_awake_drive_raises_nothing():
+    tally = judge_drive(awake_drive(hours=10, fps=10, open_gap=0.11, seed=2))
+    assert tally.alerts == []
+    assert tally.blinks > 10 * 60 * 12

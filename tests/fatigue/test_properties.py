@@ -1,0 +1,127 @@
+import pickle
+
+import msgspec
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from edge.events import Alert, FrameEvent
+from edge.observations import View
+from edge.settings.fatigue import FatigueSettings
+from tests.fatigue.story import (
+    ASIDE,
+    AWAKE,
+    CLOSURES,
+    EYES_HIDDEN,
+    NO_FACE,
+    SHUT,
+    Drive,
+    Look,
+    lids,
+)
+
+quick = settings(max_examples=120, deadline=None, derandomize=True)
+
+HIDDEN = [EYES_HIDDEN, NO_FACE, Look(face=False, view=View.COVERED), lids(0, view=View.FROZEN)]
+NOT_SHUT = [AWAKE, ASIDE, lids(0.4), Look(left=0), Look(right=None), lids(None, pitch=-30), *HIDDEN]
+LEVEL_HEADED = [AWAKE, SHUT, Look(None, 0), *HIDDEN]
+ANY_LOOK = [*NOT_SHUT, SHUT, SHUT, lids(0, pitch=-30), lids(0.1)]
+SECONDS = st.sampled_from([0.03, 0.1, 0.25, 0.5, 0.9, 1.5, 4, 9])
+INTERRUPTIONS = st.sampled_from(["slow", "fast", "off", "on", "new driver", "stall", "hours"])
+cameras = st.tuples(st.sampled_from([10, 15, 30]), st.booleans())
+
+
+def timelines(looks):
+    scenes = st.tuples(st.sampled_from(looks), SECONDS)
+    return st.lists(scenes | INTERRUPTIONS, min_size=8, max_size=30)
+
+
+def play(camera, timeline):
+    drive = Drive(*camera)
+    for scene in timeline:
+        match scene:
+            case "slow" | "fast":
+                drive.vehicle_is(speed_kmh=5 if scene == "slow" else 80)
+            case "off" | "on":
+                drive.vehicle_is(ignition=scene == "on")
+            case "new driver":
+                drive.driver += 1
+            case "stall" | "hours":
+                drive.without_frames(2 if scene == "stall" else 7200)
+            case (look, seconds):
+                drive.see(look, seconds)
+    return drive
+
+
+def live_after(events):
+    live = set()
+    for alert in (event for event in events if isinstance(event, Alert)):
+        assert (alert.kind in live) == (alert.phase == "end")
+        live ^= {alert.kind}
+    return live
+
+
+@quick
+@given(cameras, timelines(ANY_LOOK))
+def test_every_alert_that_starts_ends_once(camera, timeline):
+    drive = play(camera, timeline).finish()
+    assert live_after(drive.events) == set()
+    times = [alert.t for alert in drive.alerts()]
+    assert times == sorted(times)
+    assert all(alert.duration >= 0 for alert in drive.alerts(phase="end"))
+
+
+@quick
+@given(cameras, timelines(NOT_SHUT))
+def test_no_closure_alert_comes_without_shut_lids(camera, timeline):
+    assert not play(camera, timeline).kinds & CLOSURES
+
+
+@quick
+@given(cameras, timelines(LEVEL_HEADED))
+def test_unknown_time_never_starts_a_closure_alert(camera, timeline):
+    for event in play(camera, timeline).events:
+        if isinstance(event, FrameEvent):
+            states = {eye.state for eye in event.eyes}
+        elif isinstance(event, Alert) and event.kind in CLOSURES and event.phase == "start":
+            assert event.continued or ("closed" in states and "open" not in states)
+
+
+@quick
+@given(cameras, timelines(ANY_LOOK))
+def test_no_timeline_keeps_both_eyes_shut_without_an_alarm(camera, timeline):
+    drive = play(camera, [*timeline, "on"]).see(SHUT, 1.2 + 1 / camera[0])
+    assert "microsleep" in live_after(drive.events)
+
+
+@settings(quick, max_examples=30)
+@given(cameras, timelines(ANY_LOOK))
+def test_figures_stay_in_range(camera, timeline):
+    drive = play(camera, [(AWAKE, 31), *timeline]).finish()
+    for status in drive.statuses:
+        for figure in (status.perclos, status.drowsiness, status.coverage):
+            assert figure is None or 0 <= figure <= 1
+    assert all(0 < blink.duration < 1.5 for blink in drive.blinks)
+
+
+def test_the_judge_does_not_grow_with_the_drive():
+    drive = Drive(10)
+
+    def size_after(minutes):
+        drive.repeat(minutes * 6, (AWAKE, 7), (ASIDE, 1), (SHUT, 1.5), (EYES_HIDDEN, 0.5))
+        return len(pickle.dumps(drive.judge))
+
+    assert size_after(6) * 1.05 > size_after(24)
+
+
+@pytest.mark.parametrize(
+    ("table", "named"),
+    [
+        ({"microsleep_s": 4}, "sleep_s"),
+        ({"drowsy_off": 0.9}, "drowsy_on"),
+        ({"driver_unseen_s": 11}, "10"),
+    ],
+)
+def test_settings_that_would_break_a_promise_are_refused(table, named):
+    with pytest.raises(msgspec.ValidationError, match=named):
+        msgspec.convert(table, FatigueSettings)

@@ -1,0 +1,57 @@
+import pytest
+
+from edge.observations import View
+from tests.fatigue.story import AWAKE, EYES_HIDDEN, NO_FACE, Look, about, lids
+
+
+@pytest.mark.parametrize(("look", "cause"), [(NO_FACE, "no_face"), (EYES_HIDDEN, "eyes_hidden")])
+def test_an_empty_seat_or_opaque_sunglasses_are_reported(drive, look, cause):
+    drive.see(AWAKE, 10).see(look, 20).see(AWAKE, 3)
+    start, end = drive.alerts()
+    assert (start.kind, start.t, start.evidence) == ("driver_unseen", about(18), {"cause": cause})
+    assert end.t == about(31)
+
+
+def test_a_driver_who_was_never_seen_is_reported(drive):
+    assert drive.see(NO_FACE, 10).starts("driver_unseen") == [about(8)]
+    assert "attentive" not in {status.state for status in drive.statuses}
+
+
+@pytest.mark.parametrize("view", [View.COVERED, View.BLINDED, View.FROZEN])
+def test_a_blocked_camera_is_reported_and_the_driver_is_not_blamed(drive, view):
+    drive.see(AWAKE, 10).see(Look(face=False, view=view), 20).see(AWAKE, 3)
+    start, end = drive.alerts()
+    assert (start.kind, start.t, start.evidence) == ("camera_blocked", about(15), {"cause": view})
+    assert end.t == about(31)
+
+
+def test_a_picture_frozen_in_a_blink_is_not_sleep(drive):
+    assert drive.see(AWAKE, 10).see(lids(0, view=View.FROZEN), 20).kinds == {"camera_blocked"}
+
+
+def test_a_glaring_picture_that_still_shows_the_eyes_is_judged(drive):
+    drive.see(Look(view=View.BLINDED), 20).see(lids(0, view=View.BLINDED), 2)
+    assert drive.kinds == {"microsleep"}
+
+
+def test_passing_headlights_raise_nothing(drive):
+    drive.repeat(6, (AWAKE, 12), (Look(face=False, view=View.BLINDED), 3))
+    assert drive.alerts() == []
+
+
+def test_glimpses_of_the_eyes_neither_prevent_nor_end_the_warning(drive):
+    drive.see(AWAKE, 10).repeat(20, (EYES_HIDDEN, 1.8), (AWAKE, 0.2))
+    (start,) = drive.alerts()
+    assert start.kind == "driver_unseen"
+    assert start.t <= 20
+
+
+def test_an_uncovered_camera_with_nobody_there_hands_over_to_driver_unseen(drive):
+    drive.see(Look(face=False, view=View.COVERED), 20).see(NO_FACE, 3)
+    assert drive.ends("camera_blocked") == drive.starts("driver_unseen") == [about(21)]
+
+
+def test_a_long_wait_between_frames_is_reported(drive):
+    drive.awake(60).without_frames(30).see(AWAKE, 1.5)
+    assert drive.alerts()[0].evidence == {"cause": "no_frames"}
+    assert drive.statuses[-1].coverage == pytest.approx(0.5, abs=0.03)
