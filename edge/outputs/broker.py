@@ -111,7 +111,7 @@ def _read_password(settings: MqttSettings) -> str | None:
         raise InputError(f"{where}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise InputError(f"{where}: not UTF-8 text; save it as UTF-8") from None
-    password = text.strip("\n")
+    password = text.strip()
     if not password or "\n" in password or "\0" in password or len(text) > MAX_PASSWORD_LENGTH:
         raise InputError(f"{where}: it must hold the password alone, on one line")
     return password

@@ -7,11 +7,12 @@ from collections import deque
 
 from gpiozero import DigitalOutputDevice, Factory, PWMOutputDevice
 
+from edge.capture.pins import claiming, open_pin_factory
 from edge.errors import HardwareError
 from edge.events import Alert, Event
 from edge.outputs.output import Worker
 from edge.outputs.sounds import Sounds
-from edge.settings.outputs import BuzzerSettings
+from edge.settings import Settings
 
 QUEUE_LENGTH = 256
 
@@ -19,26 +20,31 @@ QUEUE_LENGTH = 256
 class BuzzerPins:
     """Both pins, at rest when opened and when closed."""
 
-    def __init__(self, settings: BuzzerSettings, factory: Factory) -> None:
+    def __init__(self, everything: Settings, factory: Factory | None) -> None:
+        settings = everything.buzzer
+        factory = factory or open_pin_factory()
+        # The buzzer is opened first, and its beeps must never drive an LED ring.
+        others = {*everything.leds.pins, everything.ignition.pin} - {None}
+        if shared := others & {settings.pin, settings.alarm_pin}:
+            raise HardwareError(
+                f"GPIO {shared.pop()} is set for the LEDs or the ignition too; "
+                "change buzzer.pin or buzzer.alarm_pin"
+            )
         self._passive = settings.passive
         self._line = None
         self._pitch, self._level = 0, False
         sounder = PWMOutputDevice if settings.passive else DigitalOutputDevice
         with contextlib.ExitStack() as undo:
-            pin = settings.pin
-            try:
+            with claiming(settings.pin, "the buzzer"):
                 self._buzzer = undo.enter_context(
-                    sounder(pin, active_high=settings.active_high, pin_factory=factory)
+                    sounder(settings.pin, active_high=settings.active_high, pin_factory=factory)
                 )
-                if settings.alarm_pin is not None:
-                    pin, high = settings.alarm_pin, settings.alarm_active_high
+            if settings.alarm_pin is not None:
+                pin, high = settings.alarm_pin, settings.alarm_active_high
+                with claiming(pin, "the alarm line"):
                     self._line = undo.enter_context(
                         DigitalOutputDevice(pin, active_high=high, pin_factory=factory)
                     )
-            except Exception as error:  # lgpio's own errors share no base with gpiozero's.
-                raise HardwareError(
-                    f"GPIO {pin} cannot be driven ({error}); free it or choose another pin"
-                ) from error
             undo.callback(self.set, 0, False)
             self.close = undo.pop_all().close
 
@@ -55,11 +61,11 @@ class BuzzerPins:
 class BuzzerOutput(Worker):
     name = "buzzer"
 
-    def __init__(self, settings: BuzzerSettings, factory: Factory) -> None:
+    def __init__(self, settings: Settings, factory: Factory | None) -> None:
         """Raises HardwareError."""
         self._pins = BuzzerPins(settings, factory)
         super().__init__()
-        self._kinds = settings.alarm_kinds
+        self._kinds = settings.buzzer.alarm_kinds
         self._sounds: Sounds | None = None
         self._alerts: deque[Alert] = deque(maxlen=QUEUE_LENGTH)
         self.start()

@@ -48,11 +48,10 @@ def _problem(check: Callable[[], None]) -> str | None:
 
 
 def _check_buzzer(settings: Settings, factory: "Factory | None") -> None:
-    from edge.capture.pins import open_pin_factory
     from edge.outputs.buzzer import BuzzerPins
     from edge.outputs.sounds import CHIRP
 
-    pins = BuzzerPins(settings.buzzer, factory or open_pin_factory())
+    pins = BuzzerPins(settings, factory)
     try:
         pins.set(CHIRP.hz, False)
         time.sleep(CHIRP.on)

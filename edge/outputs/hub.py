@@ -108,11 +108,10 @@ def buzzer_expected(settings: Settings) -> bool:
 def _buzzer(settings: Settings, live: bool, factory: "Factory | None") -> Iterator[Output]:
     if not (live if settings.buzzer.enabled is None else settings.buzzer.enabled):
         return
-    from edge.capture.pins import open_pin_factory
     from edge.outputs.buzzer import BuzzerOutput
 
     try:
-        yield BuzzerOutput(settings.buzzer, factory or open_pin_factory())
+        yield BuzzerOutput(settings, factory)
     except HardwareError as error:
         if buzzer_expected(settings):
             log.warning("buzzer: %s", error)

@@ -17,6 +17,8 @@ from edge.outputs.output import Worker
 from edge.outputs.vehicle import Vehicle
 
 REOPEN_EVERY_S = 0.5
+# Bytes trickle in one by one. Letting them gather saves hundreds of wake-ups a second.
+GATHER_S = 0.05
 # pyserial lets the last two through from a port that vanishes or a rate that it cannot set.
 PORT_ERRORS = (OSError, termios.error, ValueError)
 
@@ -56,6 +58,7 @@ class PortWorker(Worker):
         self._port = port
         self._vehicle = vehicle
         self._gnss = GnssReader(mute_below_kmh)
+        self._next_read = 0.0
 
     @abstractmethod
     def serve(self, port: serial.Serial) -> None:
@@ -76,18 +79,21 @@ class PortWorker(Worker):
                 return
             self.rest(REOPEN_EVERY_S)
 
-    def listen(self, port: serial.Serial, seconds: float | None, for_room: bool = False) -> None:
+    def listen(self, port: serial.Serial, seconds: float, for_room: bool = False) -> None:
         """Sleep until there is something to do, and read what has come."""
-        if not self.wait(seconds, [port], [port] if for_room else []):
+        writers = [port] if for_room else []
+        if (gathering := self._next_read - time.monotonic()) > 0:
+            self.wait(min(seconds, gathering), [], writers)
             return
+        if not self.wait(seconds, [port], writers):
+            return
+        self._next_read = time.monotonic() + GATHER_S
         with contextlib.suppress(BlockingIOError):
             received = os.read(port.fileno(), 4096)
             if not received:
                 raise OSError("unplugged, or another program is reading it")
             if state := self._gnss.feed(received, time.monotonic()):
                 self._vehicle.report(self.name, state)
-            # Bytes trickle in one by one. Letting them gather saves hundreds of wake-ups a second.
-            self.wait(0.05, [], [port] if for_room else [])
 
 
 class SpeedPort(PortWorker):
@@ -104,4 +110,4 @@ class SpeedPort(PortWorker):
 
     def serve(self, port: serial.Serial) -> None:
         while not self.finishing:
-            self.listen(port, None)
+            self.listen(port, 60.0)

@@ -118,7 +118,12 @@ def test_a_file_leaves_the_pins_alone(start, pins):
 def test_a_pin_in_use_is_reported_and_the_run_goes_on(start, pins, caplog):
     with DigitalOutputDevice(PIN, pin_factory=pins):
         assert start(buzzer={}).stuck() == ("buzzer",)
-    assert f"GPIO {PIN} cannot be driven" in caplog.text
+    assert f"GPIO {PIN} cannot be used for the buzzer" in caplog.text
+
+
+def test_the_buzzer_never_drives_an_led_pin(start, pins):
+    assert start(buzzer={"pin": Settings().leds.on_axis_pin}).stuck() == ("buzzer",)
+    assert not pins.pins
 
 
 @pytest.mark.parametrize(("source", "stuck"), [("camera", ("buzzer",)), ("/dev/video0", ())])
@@ -126,7 +131,7 @@ def test_only_the_pi_camera_misses_its_gpio(monkeypatch, caplog, tmp_path, sourc
     def no_gpio():
         raise HardwareError("no GPIO pins")
 
-    monkeypatch.setattr("edge.capture.pins.open_pin_factory", no_gpio)
+    monkeypatch.setattr("edge.outputs.buzzer.open_pin_factory", no_gpio)
     with (
         (tmp_path / "out").open("wb") as stdout,
         open_outputs(Settings(source=source), "camera", stdout, False) as outputs,

@@ -1,5 +1,4 @@
 import json
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given, settings
@@ -134,14 +133,9 @@ def test_alerts_wait_out_a_missing_adapter_and_a_replug(start, tmp_path, monkeyp
 
 
 def test_a_file_faster_than_the_line_loses_no_alert(start, host):
-    def replay():
-        with start("file", serial={"port": str(host.path)}) as outputs:
-            for t in range(3000):
-                outputs.send([alert(t), status(t)])
-
-    with ThreadPoolExecutor() as pool:
-        done = pool.submit(replay)
-        wait_until(lambda: host.read() and done.done(), 60)
+    with host.reading(), start("file", serial={"port": str(host.path)}) as outputs:
+        for t in range(3000):
+            outputs.send([alert(t), status(t)])
     assert [int(fields[0]) for fields in parsed(host.read(), "A")] == list(range(1, 3001))
 
 

@@ -23,7 +23,7 @@ def garble(sentence: bytes, chance: random.Random) -> bytes:
 
 
 @click.command()
-@click.option("--sentences", default=1_000_000, show_default=True)
+@click.option("--sentences", default=300_000, show_default=True)
 def main(sentences: int) -> None:
     fields = "081530.00,A,5130.1234,N,00007.5000,W,40.0,84.4,020127,,,A"
     rmc = pynmea2.RMC("GN", "RMC", fields.split(",")).render(newline=True).encode()

@@ -12,7 +12,7 @@ import subprocess
 import threading
 import time
 import tty
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -159,6 +159,24 @@ class SerialHost:
         while select.select([self._far], [], [], 0.01)[0]:
             self.received += os.read(self._far, 65536)
         return self.received
+
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[None]:
+        """Keep reading in the background."""
+        done = threading.Event()
+
+        def keep_reading() -> None:
+            while not done.wait(0.01):
+                self.read()
+
+        reader = threading.Thread(target=keep_reading)
+        reader.start()
+        try:
+            yield
+        finally:
+            done.set()
+            reader.join()
+            self.read()
 
     def __enter__(self) -> Self:
         return self

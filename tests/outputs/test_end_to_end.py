@@ -1,0 +1,78 @@
+"""`lidwatch run` as a process, with a real broker and a pseudo-terminal."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.outputs.samples import parsed
+from tools.measure.delivery_kills import kill_rounds
+from tools.measure.delivery_rig import wait_until, write_dozing_trace
+
+RUN = [sys.executable, "-m", "edge", "run"]
+
+
+@pytest.fixture
+def trace(tmp_path):
+    write_dozing_trace(tmp_path / "dozing.csv", closures=100)
+    return tmp_path / "dozing.csv"
+
+
+@pytest.fixture
+def clip(real_data):
+    return real_data / "clips" / "eyes_shut.mp4"
+
+
+@pytest.mark.parametrize("source", ["trace", "clip"])
+def test_alerts_reach_mosquitto_sub_and_an_nmea_parser(request, source, broker, subscriber, host):
+    source = request.getfixturevalue(source)
+    subscriber.client.publish("lidwatch/ready/alert", "ready", 1, retain=True).wait_for_publish()
+    listen = ["mosquitto_sub", "-h", "127.0.0.1", "-p", str(broker.port), "-q", "1", "-W", "300"]
+    with subprocess.Popen([*listen, "-t", "lidwatch/+/alert"], stdout=subprocess.PIPE) as sub:
+        try:
+            assert sub.stdout.readline() == b"ready\n"
+            with host.reading():
+                links = ["--mqtt", broker.url, "--serial", host.path]
+                run = subprocess.run([*RUN, "--source", source, *links], capture_output=True)
+            assert run.returncode == 0, run.stderr
+            printed = [e for e in map(json.loads, run.stdout.splitlines()) if e["type"] == "alert"]
+            published = [json.loads(sub.stdout.readline()) for _ in printed]
+        finally:
+            sub.kill()
+    assert "microsleep" in {alert["kind"] for alert in printed}
+    assert all(a.items() <= b.items() for a, b in zip(printed, published, strict=True))
+    assert {alert["source"] for alert in published} == {"file"}
+    assert [fields[1:4] for fields in parsed(host.received, "A")] == [
+        [f"{alert['t']:.1f}", alert["kind"], alert["phase"]] for alert in printed
+    ]
+
+
+def test_a_missing_camera_is_told_to_the_hosts_before_the_exit(broker, subscriber, host, tmp_path):
+    links = ["--mqtt", broker.url, "--serial", host.path]
+    run = subprocess.run([*RUN, "--source", "/dev/video99", *links], capture_output=True)
+    assert run.returncode != 0
+    assert wait_until(lambda: subscriber.json("alert"))[0]["kind"] == "hardware_fault"
+    assert parsed(host.read(), "A")[0][2:4] == ["hardware_fault", "start"]
+
+
+def test_a_killed_monitor_is_shown_offline(broker, subscriber, trace):
+    command = [*RUN, "--source", trace, "--frames", "--mqtt", broker.url]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:  # Held by its full pipe.
+        wait_until(lambda: subscriber.on("availability"))
+        process.kill()
+    wait_until(lambda: subscriber.on("availability")[-1].payload == b"offline")
+
+
+def test_a_closed_pipe_ends_a_file_quietly(trace):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*RUN, "--source", trace, "--frames"], **pipes) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+def test_no_journalled_alert_is_lost_when_broker_and_monitor_are_killed(tmp_path):
+    outcome = kill_rounds(tmp_path, rounds=3, seed=0)
+    assert outcome.journalled > 0
+    assert (outcome.lost, outcome.in_order) == (0, True)

@@ -1,0 +1,113 @@
+"""The schema, the protocol page and the example hosts, against what is really sent."""
+
+import io
+import json
+import os
+import re
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import jsonschema
+import pytest
+
+from edge.events import Blink, Health, Summary
+from edge.settings import outputs as output_settings
+from tests.outputs.samples import alert, frame, parsed, status
+from tools.measure.delivery_rig import wait_until
+from tools.schema import SCHEMA_FILE, build_schema
+
+DOCS = SCHEMA_FILE.parent
+EVENTS = [
+    frame(),
+    Blink(2.31, 0.18),
+    alert(evidence={"shut_s": 1.0}, speed_kmh=92.6, position=(51.5, -0.125)),
+    status(health=Health("0.1.0", "abc", stuck_outputs=("serial",))),
+    alert(7.6, phase="end", duration=1.6),
+    Summary(30.0, 900, 0.31),
+]
+
+
+def validate(message, definition=None):
+    schema = json.loads(SCHEMA_FILE.read_text())
+    if definition:
+        schema["anyOf"] = [{"$ref": f"#/$defs/{definition}"}]
+    jsonschema.Draft202012Validator(schema).validate(message)
+
+
+def test_the_schema_is_current():
+    current = json.loads(json.dumps(build_schema()))
+    assert json.loads(SCHEMA_FILE.read_text()) == current, "run: python -m tools.schema"
+
+
+def test_what_is_sent_fits_the_schema(start, broker, subscriber, host):
+    stdout, serial = io.BytesIO(), {"port": str(host.path), "format": "json"}
+    with start("file", stdout, True, mqtt={"url": broker.url}, serial=serial) as outputs:
+        outputs.send(EVENTS)
+    for line in stdout.getvalue().splitlines():
+        validate(json.loads(line))
+    wait_until(lambda: subscriber.on("summary"))
+    validate(subscriber.json("alert")[0], "SentAlert")
+    validate(subscriber.json("state")[0], "State")
+    validate(json.loads(host.read().splitlines()[0]), "Heartbeat")
+    with pytest.raises(jsonschema.ValidationError):
+        validate({"type": "alert", "t": 1, "kind": "yawn", "phase": "start"})
+
+
+def test_the_protocol_pages_samples_are_valid():
+    page = (DOCS / "protocol.md").read_text()
+    samples = [json.loads(line) for line in re.findall(r'^\{"type".*', page, re.MULTILINE)]
+    assert len(samples) > 5
+    for sample in samples:
+        validate(sample, "Heartbeat" if sample["type"] == "heartbeat" else None)
+    lines = "".join(f"{line}\r\n" for line in re.findall(r"^\$PLDW.*", page, re.MULTILINE))
+    assert all(parsed(lines.encode(), letter) for letter in "APSHE")
+
+
+@pytest.mark.parametrize("table", ["device", "buzzer", "serial", "mqtt"])
+def test_every_setting_is_documented(table):
+    page = (DOCS / "outputs.md").read_text()
+    fields = getattr(output_settings, f"{table.title()}Settings").__struct_fields__
+    assert [name for name in fields if f"`{table}.{name}`" not in page] == []
+
+
+@contextmanager
+def example(name, *arguments, **options):
+    command = [sys.executable, DOCS / "examples" / name, *map(str, arguments)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def test_the_standard_output_example(start):
+    with example("stdout_host.py", stdin=subprocess.PIPE) as process:
+        start("file", process.stdin.buffer).send(EVENTS)
+        assert process.stdout.readline() == "microsleep at 7.0 s\n"
+
+
+def test_the_serial_example(start, host):
+    with start(serial={"port": str(host.path)}) as outputs:
+        outputs.send(EVENTS)
+    far, near = os.openpty()
+    with (
+        os.fdopen(far, "wb", buffering=0) as wire,
+        os.fdopen(near, "rb"),
+        example("serial_host.py", os.ttyname(near)) as process,
+    ):
+        assert process.stdout.readline() == "listening\n"
+        wire.write(b"\xff noise\r\n" + host.read())
+        assert re.fullmatch(r"microsleep at 7.0 s, \d+ s ago\n", process.stdout.readline())
+
+
+def test_the_mqtt_example_drops_repeats(start, broker, subscriber):
+    with example("mqtt_host.py", "127.0.0.1", broker.port) as process:
+        assert process.stdout.readline() == "listening\n"
+        outputs = start(mqtt={"url": broker.url})
+        outputs.send(EVENTS)
+        first, *_ = wait_until(lambda: subscriber.on("alert"))
+        subscriber.client.publish(first.topic, first.payload, qos=1).wait_for_publish()
+        outputs.send([alert(9, "drowsy")])
+        assert process.stdout.readline().startswith("cab7: microsleep, ")
+        assert process.stdout.readline().startswith("cab7: drowsy, ")
