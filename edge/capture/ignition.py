@@ -15,7 +15,7 @@ POLL_S = 0.05
 
 
 def open_ignition(settings: Settings) -> "Ignition":
-    return Ignition(settings.ignition, open_pin_factory, time.monotonic)
+    return Ignition(settings.ignition, open_pin_factory)
 
 
 class Ignition:
@@ -25,7 +25,7 @@ class Ignition:
         self,
         settings: IgnitionSettings,
         open_pins: Callable[[], Factory],
-        now: Callable[[], float],
+        now: Callable[[], float] = time.monotonic,
     ) -> None:
         self._off_delay = settings.off_delay_s
         self._now = now
@@ -47,9 +47,14 @@ class Ignition:
         now = self._now()
         if now - self._polled >= POLL_S:
             self._polled = now
-            if not self._off_input.is_active:
+            if not self.reads_off:
                 self._last_on = now
         return self._polled - self._last_on <= self._off_delay
+
+    @property
+    def reads_off(self) -> bool:
+        """The pin at this moment, with no delay."""
+        return self._off_input is not None and self._off_input.is_active
 
     def close(self) -> None:
         if self._off_input:

@@ -1,6 +1,5 @@
 """The three ways a camera's frames can be lit, each of which labels the frames it lit."""
 
-import logging
 from dataclasses import dataclass
 
 from edge.capture.clock import Clock
@@ -16,12 +15,10 @@ from edge.feedback import CaptureHint
 from edge.frames import Light, Pixels
 from edge.settings.hardware import LedSettings
 
-log = logging.getLogger(__name__)
-
 # A frame that a test left darker than this share of the usual grey is kept from the monitor.
 READABLE = 0.7
 RESCAN_AFTER_S = 20.0
-FACELESS_TO_RESCAN_S = 2.0
+FACELESS_S = 2.0
 # The share of recent frames that missed their cue, at which a fault is raised and cleared.
 ADRIFT, IN_STEP = 0.5, 0.2
 ADRIFT_MEMORY_S = 4.0
@@ -104,7 +101,6 @@ class StrobeLighting(Lighting):
     def __init__(
         self, settings: LedSettings, pins: LedPins, timing: Timing, exposure: float, clock: Clock
     ) -> None:
-        self._settings = settings
         self._pins = pins
         self._timing = timing
         self._rings = Rings(settings, pins, clock)
@@ -144,11 +140,12 @@ class StrobeLighting(Lighting):
 
     def metered(self, longest: float, settled: bool, faceless_for: float) -> None:
         self._strobe.exposure = longest
+        self.watch.face_in_view = faceless_for < FACELESS_S
         if self.measured_offset is not None or self._scan or not settled:
             return
         # A scan blinds the monitor for a moment, so it is repeated only when it is blind anyway.
         if self._scanned is None or (
-            faceless_for > FACELESS_TO_RESCAN_S and self._stamp - self._scanned > RESCAN_AFTER_S
+            faceless_for > FACELESS_S and self._stamp - self._scanned > RESCAN_AFTER_S
         ):
             self._scan = Scan(self._timing)
             self.programme.scan_phases.extend(PHASES)
@@ -160,18 +157,22 @@ class StrobeLighting(Lighting):
             self.watch.confirm(labelled, hint.seen_light)
 
     def fault(self) -> str | None:
-        inner, outer = self._settings.on_axis_pin, self._settings.off_axis_pin
         if self._adrift:
             return "the LED pulses cannot keep step with the camera: lower camera.fps or the load"
         if ring := self.programme.dead_ring:
-            pin = inner if ring is Ring.ON_AXIS else outer
-            return f"the {ring} ring (GPIO {pin}) gives no light: check its wires and driver"
-        if self.programme.bright_ring is not Ring.ON_AXIS:
-            return (
-                f"the rings' wires are swapped: set leds.on_axis_pin = {outer} "
-                f"and leds.off_axis_pin = {inner}"
-            )
-        return None
+            return self.dead(ring)
+        return None if self.programme.bright_ring is Ring.ON_AXIS else self.swapped_wires()
+
+    def dead(self, ring: Ring) -> str:
+        pin = self._rings.numbers[ring]
+        return f"the {ring} ring (GPIO {pin}) gives no light: check its wires and driver"
+
+    def swapped_wires(self) -> str:
+        pins = self._rings.numbers
+        return (
+            f"the rings' wires are swapped: set leds.on_axis_pin = {pins[Ring.OFF_AXIS]} "
+            f"and leds.off_axis_pin = {pins[Ring.ON_AXIS]}"
+        )
 
     def close(self) -> None:
         self._strobe.stop()
@@ -193,5 +194,5 @@ class StrobeLighting(Lighting):
         self._scan, self._scanned = None, self._stamp
         self.measured_offset = offset = scan.offset(self._rings.pulses())
         if offset is not None and abs(offset) > self._timing.guard:
-            log.info("the sensor exposes %+.1f ms from its timestamps; corrected", offset * 1000)
             self._strobe.offset = offset
+            self.watch.start_afresh()

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import logging
 import queue
 import sys
 import threading
@@ -26,6 +27,8 @@ from edge.frames import Frame, Light
 from edge.settings import Settings
 from edge.settings.hardware import LedSettings
 
+log = logging.getLogger(__name__)
+
 FIRST_FRAME_S = 5.0
 STALL_S = 1.0
 CLOSE_S = 2.0
@@ -36,11 +39,15 @@ SWITCH_INTERVAL_S = 0.0005
 def open_pi_camera(settings: Settings) -> "PiCamera":
     """Call it with the kernels already warm: compiling would hold up the pulses."""
     picamera2 = import_picamera2()
-    # The strobe's thread needs the interpreter within a millisecond or two. By default it can
-    # wait 5 ms for another thread, and far longer while the collector walks numba's objects.
+    favour_the_strobe()
+    return PiCamera(settings, picamera2, open_pin_factory, Clock())
+
+
+def favour_the_strobe() -> None:
+    """Its thread needs the interpreter within a millisecond or two. By default it can wait 5 ms
+    for another thread, and far longer while the collector walks numba's objects."""
     sys.setswitchinterval(SWITCH_INTERVAL_S)
     gc.freeze()
-    return PiCamera(settings, picamera2, open_pin_factory, Clock())
 
 
 class PiCamera(FrameSource):
@@ -60,6 +67,7 @@ class PiCamera(FrameSource):
         self._meter = Meter()
         self._last: Frame | None = None
         self._standby = self._closed = False
+        self._logged: set[str] = set()
         self.lighting = Lighting()
         self.camera = OpenCamera(picamera2, settings.camera)
         try:
@@ -101,7 +109,12 @@ class PiCamera(FrameSource):
             self.lighting.steer(hint, self._last.light)
 
     def fault(self) -> str | None:
-        return self.lighting.fault()
+        fault = self.lighting.fault()
+        if fault and fault not in self._logged:
+            self._logged.add(fault)
+            # Off the frame loop, since a log can block.
+            threading.Thread(target=log.error, args=("%s", fault), daemon=True).start()
+        return fault
 
     def close(self) -> None:
         if self._closed:

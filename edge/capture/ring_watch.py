@@ -46,6 +46,8 @@ class RingWatch:
         self.surveys: deque[Survey] = deque(maxlen=SURVEYS_TO_JUDGE)
         self.confirmed = False
         """The pupils have shown which ring is which."""
+        self.face_in_view = False
+        """Else the meter may be on a reflective jacket or a hand, which one ring lights alone."""
         self._programme = programme
         self._span = (SURVEY_FRAMES + 0.5) * period
         self._unlit: tuple[float, float, Exposure] | None = None
@@ -59,9 +61,7 @@ class RingWatch:
             self._unlit, self._added = (t, linear(level), exposure), {}
             # A tunnel cannot wait for the next probe.
             if linear(level) / exposure.total < self._daylight / 2:
-                self._programme.resting = False
-                self.surveys.clear()
-                self._daylight = 0.0
+                self.start_afresh()
             return
         if self._unlit is None:
             return
@@ -74,6 +74,11 @@ class RingWatch:
             self._unlit = None
             self.surveys.append(Survey(ambient, self._added))
             self._judge(exposure)
+
+    def start_afresh(self) -> None:
+        self.surveys.clear()
+        self._daylight = 0.0
+        self._programme.resting, self._programme.in_doubt = False, True
 
     def confirm(self, labelled: Light, seen: Light) -> None:
         """Takes the label a frame was given, and what its pupils showed."""
@@ -89,9 +94,10 @@ class RingWatch:
     def _judge(self, exposure: Exposure) -> None:
         programme, surveys = self._programme, list(self.surveys)
         verdicts = {survey.dead for survey in surveys}
-        if len(surveys) == SURVEYS_TO_JUDGE and len(verdicts) == 1:
+        enough = len(surveys) == SURVEYS_TO_JUDGE
+        if enough and len(verdicts) == 1 and self.face_in_view:
             programme.dead_ring = verdicts.pop()
-        programme.in_doubt = surveys[-1].dead is not programme.dead_ring
+        programme.in_doubt = not enough or surveys[-1].dead is not programme.dead_ring
 
         limit = WAKE_SHARE if programme.resting else REST_SHARE
         programme.resting = len(surveys) >= SURVEYS_TO_REST and all(

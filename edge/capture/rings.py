@@ -103,7 +103,7 @@ class Rings:
     """Lights one ring at a time, within the caps, and remembers when."""
 
     def __init__(self, settings: LedSettings, pins: LedPins, clock: Clock) -> None:
-        self._numbers = {Ring.ON_AXIS: settings.on_axis_pin, Ring.OFF_AXIS: settings.off_axis_pin}
+        self.numbers = {Ring.ON_AXIS: settings.on_axis_pin, Ring.OFF_AXIS: settings.off_axis_pin}
         self._pins = pins
         self._clock = clock
         self._max_pulse = settings.max_pulse_ms / 1000
@@ -126,7 +126,7 @@ class Rings:
         self._excess = excess
         self._lit = Pulse(ring, now)
         self._log.append(self._lit)
-        self._pins.raise_only(self._numbers[ring])
+        self._pins.raise_only(self.numbers[ring])
         self._lit.surely_from = self._clock.now()
         return now + length
 

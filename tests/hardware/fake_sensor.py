@@ -69,7 +69,8 @@ class FakeSensor:
     on_axis: object
     off_axis: object
     """The pins that each ring is really wired to."""
-    scene: Scene = field(default_factory=Scene)
+    scene: Scene | tuple[Scene, ...] = field(default_factory=Scene)
+    """Several are shown in turn, each for two frames."""
     flaws: Flaws = Flaws()
     seed: int = 0
     stalled: bool = False
@@ -133,7 +134,8 @@ class FakeSensor:
             ring = "mixed"
         self.truths.append(Truth(number, ring, exposure, gain))
         lit_us = (np.array((on, off)) * 1e6 + 0.5).astype(np.int32).tobytes()
-        pixels = _develop(self.scene, lit_us, exposure, gain, size).copy()
+        scenes = self.scene if isinstance(self.scene, tuple) else (self.scene,)
+        pixels = _develop(scenes[number // 2 % len(scenes)], lit_us, exposure, gain, size).copy()
         pixels[0, :4] = tuple(number.to_bytes(4, "little"))
         return pixels
 

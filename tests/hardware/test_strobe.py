@@ -15,7 +15,7 @@ every_sensor = pytest.mark.parametrize("model", MODELS, ids=lambda model: model.
 @every_sensor
 def test_frames_are_bright_and_dark_by_turns(bench, model):
     rig = bench(model)
-    rig.run(3)
+    rig.run(4.5)
     shots = rig.run(5)
     assert all(shot.paired and not shot.wrong for shot in shots)
     assert all(a.frame.light is not b.frame.light for a, b in pairwise(shots))
@@ -126,6 +126,13 @@ def test_a_dead_ring_is_named_and_the_other_lights_the_face(bench, dead, pin):
 
     rig.sensor.scene = Scene()
     rig.run(5)
+    assert rig.camera.fault() is None
+
+
+def test_a_reflective_jacket_with_no_face_in_view_is_not_a_dead_ring(bench):
+    rig = bench(scene=Scene(on_axis=5, off_axis=0.1))
+    rig.want(eyes=None)
+    rig.run(8)
     assert rig.camera.fault() is None
 
 

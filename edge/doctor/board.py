@@ -1,0 +1,98 @@
+"""Checks that need no pictures: permissions, pins, supply and heat."""
+
+import grp
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from gpiozero import Factory
+
+from edge.capture.health import BoardHealth
+from edge.capture.ignition import Ignition
+from edge.capture.rings import LedPins
+from edge.doctor.finding import Finding, judged
+from edge.errors import HardwareError
+from edge.settings import Settings
+from edge.settings.hardware import UART_PINS
+
+DEVICE_PATTERNS = ("video*", "media*", "dma_heap/linux,cma", "gpiochip*")
+# A Pi starts to slow itself down at 80 °C.
+TOO_HOT_C = 78
+HEADER_PORTS = ("/dev/serial0", "/dev/ttyAMA0", "/dev/ttyS0")
+
+
+def check_permissions(devices: Path) -> Finding:
+    found = [path for pattern in DEVICE_PATTERNS for path in sorted(devices.glob(pattern))]
+    if not found:
+        return Finding("permissions", "skip", f"there is no camera or GPIO device in {devices}")
+    refused = [path for path in found if not os.access(path, os.R_OK | os.W_OK)]
+    if not refused:
+        return Finding("permissions", "ok", f"{len(found)} camera and GPIO devices can be opened")
+    groups = {grp.getgrgid(path.stat().st_gid).gr_name for path in refused}
+    mend = (
+        "it is root's alone; give it to the group video or gpio with a udev rule"
+        if "root" in groups
+        else f"run sudo usermod -aG {','.join(sorted(groups))} $USER, and log in again"
+    )
+    return Finding("permissions", "FAIL", f"{refused[0]} cannot be opened: {mend}")
+
+
+def check_pins(settings: Settings, open_pins: Callable[[], Factory]) -> Iterator[Finding]:
+    leds = settings.leds.pins if settings.source == "camera" else ()
+    jobs = [(pin, "an LED ring") for pin in leds]
+    if settings.buzzer.enabled is not False:
+        jobs += [(settings.buzzer.pin, "the buzzer")]
+        if settings.buzzer.alarm_pin is not None:
+            jobs += [(settings.buzzer.alarm_pin, "the alarm line")]
+    if settings.ignition.pin is not None:
+        jobs += [(settings.ignition.pin, "the ignition")]
+    if {settings.serial.port, settings.serial.speed_port} & set(HEADER_PORTS):
+        jobs += [(pin, "the serial port") for pin in UART_PINS]
+    owners: dict[int, str] = {}
+    for pin, job in jobs:
+        if owners.setdefault(pin, job) != job:
+            yield Finding("pins", "FAIL", f"GPIO {pin} is both {owners[pin]} and {job}: move one")
+            return
+
+    try:
+        if leds:
+            LedPins(leds, open_pins()).close()
+            yield Finding("pins", "ok", f"GPIO {' and '.join(map(str, leds))} can be driven")
+    except HardwareError as error:
+        yield Finding("pins", "FAIL", str(error))
+    try:
+        if settings.ignition.pin is not None:
+            yield _check_ignition(settings, open_pins)
+    except HardwareError as error:
+        yield Finding("ignition", "FAIL", str(error))
+
+
+def _check_ignition(settings: Settings, open_pins: Callable[[], Factory]) -> Finding:
+    with Ignition(settings.ignition, open_pins) as ignition:
+        return judged(
+            "ignition",
+            not ignition.reads_off,
+            f"GPIO {settings.ignition.pin} reads {'off' if ignition.reads_off else 'on'}",
+            "the monitor would stand by. Turn the ignition on; if it is, change ignition.off_level",
+        )
+
+
+def check_health(health: BoardHealth) -> Iterator[Finding]:
+    if health.under_voltage is None:
+        yield Finding("supply", "skip", "this board does not report under-voltage")
+    else:
+        yield judged(
+            "supply",
+            not health.under_voltage,
+            "under-voltage" if health.under_voltage else "no under-voltage",
+            "use a 5.1 V converter rated for the board, with short, thick wires",
+        )
+    if health.temperature_c is None:
+        yield Finding("temperature", "skip", "this board does not report it")
+    else:
+        yield judged(
+            "temperature",
+            health.temperature_c < TOO_HOT_C,
+            f"{health.temperature_c:.0f} °C",
+            "fit a heat sink, and keep the case out of the sun",
+        )

@@ -1,0 +1,103 @@
+"""The shipped settings files, the unit, and the service's loop on the fake camera."""
+
+import io
+import json
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from edge.capture.pi_camera import FIRST_FRAME_S
+from edge.errors import HardwareError
+from edge.session import Session
+from edge.settings import Settings, load_settings
+from tests.hardware.fake_sensor import MODELS
+
+ROOT = Path(__file__).parents[2]
+DEFAULT = ROOT / "config/lidwatch.toml"
+UNIT = ROOT / "systemd/lidwatch.service"
+REGENERATE = "run python -m tools.default_config"
+
+
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
+
+
+def test_the_default_file_changes_nothing():
+    assert load_settings(DEFAULT) == Settings()
+
+
+def test_the_default_file_shows_the_true_defaults(tmp_path):
+    uncommented = re.sub(r"(?m)^#(\w+ = .*)(?<!an example)$", r"\1", DEFAULT.read_text())
+    (tmp_path / "all.toml").write_text(uncommented)
+    assert "\nmax_duty = " in uncommented
+    assert load_settings(tmp_path / "all.toml") == Settings(), REGENERATE
+
+
+def test_the_default_file_names_every_setting():
+    named, table = set(), ""
+    for header, key in re.findall(r"(?m)^\[(\w+)\]$|^#(\w+) = ", DEFAULT.read_text()):
+        table = header or table
+        named |= {(table, key)} if key else set()
+    expected = set()
+    for name, value in msgspec.to_builtins(Settings()).items():
+        expected |= {(name, key) for key in value} if isinstance(value, dict) else {("", name)}
+    assert named == expected, REGENERATE
+
+
+@pytest.mark.parametrize("model", MODELS, ids=lambda model: model.name)
+def test_each_sensors_example_runs_at_the_rate_it_states(bench, model, caplog):
+    example = load_settings(ROOT / f"config/{model.name.split('_')[0]}.toml")
+    rig = bench(model)
+    rig.settings = example
+    rig.want(eyes=None)
+    rig.run(3.5)
+    shots = rig.run(1)
+    assert not caplog.text
+    assert rig.camera.timing.period == 1 / example.camera.fps
+    assert sum(shot.paired and not shot.wrong for shot in shots) >= 0.9 * example.camera.fps
+
+
+@needs("systemd-analyze")
+def test_systemd_accepts_the_unit(tmp_path):
+    # It insists that the programs exist, which they do only once installed.
+    unit = tmp_path / UNIT.name
+    unit.write_text(re.sub(r"(?m)^(Exec\w+)=\S+", r"\1=/bin/true", UNIT.read_text()))
+    result = subprocess.run(["systemd-analyze", "verify", unit], capture_output=True, text=True)
+    assert result.returncode == 0 and UNIT.name not in result.stderr
+
+
+@needs("systemd-analyze")
+def test_the_unit_is_hardened():
+    command = ["systemd-analyze", "security", "--offline=true", "--threshold=30", UNIT]
+    assert subprocess.run(command, capture_output=True).returncode == 0
+
+
+@needs("shellcheck")
+def test_the_scripts_pass_shellcheck():
+    result = subprocess.run(["shellcheck", *UNIT.parent.glob("*.sh")], capture_output=True)
+    assert result.returncode == 0, result.stdout.decode()
+
+
+def test_the_watchdog_outlasts_the_wait_for_a_camera():
+    assert int(re.search(r"WatchdogSec=(\d+)", UNIT.read_text())[1]) > FIRST_FRAME_S + 1
+
+
+def test_a_stall_raises_hardware_fault_with_the_lights_out(bench):
+    rig = bench(settings={"buzzer": {"enabled": False}})
+    stall_at = rig.clock.now() + 2
+
+    def stall():
+        rig.sensor.stalled = rig.clock.now() >= stall_at
+        return None if rig.sensor.stalled else stall_at
+
+    rig.clock.repeat(stall)
+    out = io.BytesIO()
+    with pytest.raises(HardwareError):
+        Session(rig.settings, out, open_frames=lambda _: rig.open()).run()
+    events = [json.loads(line) for line in out.getvalue().splitlines()]
+    assert ("hardware_fault", "start") in {(each.get("kind"), each.get("phase")) for each in events}
+    assert rig.pulses() and rig.dark and not rig.board.held

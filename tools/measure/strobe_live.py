@@ -1,0 +1,90 @@
+"""Runs the whole monitor on the fake camera in real time, while another core is kept busy.
+
+python -m tools.measure.strobe_live [--seconds 60] [--no-priority]
+"""
+
+import os
+import subprocess
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from edge.capture import clock
+from edge.capture.pi_camera import PiCamera, favour_the_strobe
+from edge.frames import Frame
+from edge.session import Session
+from edge.settings import Settings
+from tests.hardware.bench import Bench, RealClock, Shot, settings_with
+from tests.hardware.driver_scene import driver_scenes
+from tests.hardware.wired_pins import WiredPins
+
+MIN_USABLE = 0.99
+
+
+class Watched(PiCamera):
+    """Notes what really lit each frame, and ends after a time."""
+
+    def __init__(self, bench: Bench, seconds: float) -> None:
+        favour_the_strobe()
+        super().__init__(bench.settings, bench.picamera2, lambda: bench.pins, bench.clock)
+        self._sensor, self._seconds = bench.sensor, seconds
+        self.count: Counter[str] = Counter()
+
+    def __iter__(self) -> Iterator[Frame]:
+        for frame in super().__iter__():
+            shot = Shot(frame, self._sensor.truth(frame.pixels))
+            self.count.update(delivered=1, wrong=shot.wrong, paired=shot.paired)
+            self.count["mixed"] += frame.light == "mixed"
+            self.count["exposed"] = shot.truth.number
+            yield frame
+            if frame.t >= self._seconds:
+                return
+
+
+@click.command()
+@click.option("--seconds", default=60.0)
+@click.option("--no-priority", is_flag=True, help="Go without the service's real-time priority.")
+def main(seconds: float, no_priority: bool) -> None:
+    *others, ours = sorted(os.sched_getaffinity(0))
+    os.sched_setaffinity(0, {ours})
+    if no_priority:
+        clock.STROBE_PRIORITY = 0  # Not a real-time priority, so the kernel refuses it.
+    bench = Bench(
+        settings=settings_with(camera={"size": None}, buzzer={"enabled": False}),
+        clock=RealClock(),
+        pins=WiredPins(time.monotonic, memory=256),
+        sensor_options={"scene": driver_scenes()},
+    )
+    cameras: list[Watched] = []
+
+    def open_frames(_: Settings) -> Watched:
+        cameras.append(Watched(bench, seconds))
+        return cameras[0]
+
+    spinners = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in others[:1]]
+    try:
+        for spinner in spinners:
+            os.sched_setaffinity(spinner.pid, {others[0]})
+        with Path(os.devnull).open("wb") as events:
+            Session(bench.settings, events, frames=True, open_frames=open_frames).run()
+    finally:
+        for spinner in spinners:
+            spinner.kill()
+            spinner.wait()
+
+    count = cameras[0].count
+    usable = 1 - count["mixed"] / count["delivered"]
+    click.echo(
+        f"{count['delivered']} frames in {seconds:g} s, {len(spinners)} other core busy: "
+        f"{count['wrong']} wrong, {usable:.2%} usable, {count['paired']} bright or dark. "
+        f"{count['exposed'] - count['delivered']} more were dropped or spent on the rings' tests"
+    )
+    raise SystemExit(bool(count["wrong"]) or usable < MIN_USABLE)
+
+
+if __name__ == "__main__":
+    main()
