@@ -9,7 +9,7 @@ from edge.models import load_model
 from edge.visible.ipd import Region, score_region, shipped_cascade
 from edge.visible.window import BLOCK, Floats, as_kernel_input, eye_axes, eye_window, quantize
 
-RIM_PENALTY = 0.15
+RIM_PENALTY = 0.2
 """Taken from a score at the ellipse's rim, and less toward its centre. An eye's corner often
 scores nearly as well as its pupil, and the face finder is seldom that far out."""
 

@@ -32,7 +32,8 @@ MOMENTUM = 0.6
 """The share of the last frame's movement that is expected again."""
 GREATEST_PARTING = 1.5
 """How differently two eyes in one head can move between frames."""
-GOOD_PEAK = 0.12
+GOOD_PEAK = 0.09
+"""About one open eye in eight falls short of it, and nearly all skin, brows and clutter."""
 CLOUD_FLOOR = 0.6
 """Of the peak. Lids and eye corners scrape through the cascade with less."""
 EYE_LINE_GAIN = 0.3

@@ -15,23 +15,21 @@ EYE_DISTANCE = 40.0
 """In window pixels: what a face of 100 by 100 has."""
 BLOCK = 27
 
-# The lighting steps and their constants are Tan and Triggs's (IEEE TIP 2010), except that the
-# contrast exponent is 1/8 for their 0.1: square roots vectorise and powers do not.
-GAMMA = 0.2
+# The lighting steps and their constants are Tan and Triggs's (IEEE TIP 2010), except that gamma
+# is 1/4 and the contrast exponent 1/8, for their 0.2 and 0.1: square roots vectorise.
 CONTRAST_LIMIT = 10.0
-FAINTEST_CONTRAST = 1e-4
+FAINTEST_CONTRAST = 4e-4
 """Keeps a blank or burnt-out window from being stretched into a pattern."""
 BLUR_MARGIN = 4
 
 
-def _gaussian(sigma: float, reach: int) -> Floats:
+def _gaussian(sigma: float, reach: int) -> tuple[np.float32, ...]:
     taps = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
-    return (taps / taps.sum()).astype(np.float32)
+    return tuple((taps / taps.sum()).astype(np.float32))
 
 
 NARROW_TAPS = _gaussian(1.0, 2)
 WIDE_TAPS = _gaussian(2.0, BLUR_MARGIN)
-GAMMA_OF_QUARTER_LEVELS = (((np.arange(1024) + 4) / 1024) ** GAMMA).astype(np.float32)
 
 
 def as_kernel_input(pixels: Pixels) -> Pixels:
@@ -42,6 +40,28 @@ def as_kernel_input(pixels: Pixels) -> Pixels:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
+def _taps_along(
+    centre: float, across: float, down: float, side: int, spacing: int, length: int
+) -> tuple[NDArray[np.int32], Floats]:
+    """On one of the frame's axes, each sample's first pixel and the second pixel's share."""
+    firsts, shares = np.empty(side * side, np.int32), np.empty(side * side, np.float32)
+    inset, share = np.float32((spacing - 1) / 2), np.float32(1 / max(spacing, 1))
+    last = np.float32(length - 1 - spacing)
+    start = np.float32(centre - side // 2 * (across + down)) - inset
+    # One long loop vectorises better than a short one for each row.
+    for index in range(side * side):
+        count = np.float32(np.int32(index))
+        row = np.floor((count + np.float32(0.5)) * np.float32(1 / side))
+        at = start + row * np.float32(down) + (count - row * np.float32(side)) * np.float32(across)
+        # In this form, a position that is not a number is held inside the frame too.
+        at = at if at > 0 else np.float32(0)
+        at = at if at < last else last
+        firsts[index] = np.int32(at)
+        shares[index] = (at - np.floor(at) + inset) * share
+    return firsts, shares
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
 def resample(pixels: Pixels, centre: complex, across: complex, down: complex, side: int) -> Floats:
     """`side` rows of gamma-corrected samples, end to end. The frame's edge is repeated.
 
@@ -49,40 +69,42 @@ def resample(pixels: Pixels, centre: complex, across: complex, down: complex, si
     for a large one, which holds aliasing down at a cost that does not grow with the face.
     """
     height, width = pixels.shape
-    spacing = max(0, min(max(1, int(abs(across) / 2 + 0.5)), width - 1, height - 1))
-    share = 65536 // max(spacing, 1)
-    inset = (spacing - 1) * 32768
-    step_x, step_y = int(across.real * 65536), int(across.imag * 65536)
+    spacing = min(max(1, int(abs(across) / 2 + 0.5)), width - 1, height - 1)
+    lefts, rightward = _taps_along(centre.real, across.real, down.real, side, spacing, width)
+    tops, downward = _taps_along(centre.imag, across.imag, down.imag, side, spacing, height)
+
+    # Fetching cannot be vectorised, so it has a loop to itself. Unsigned indices spare the test
+    # for counting from the end.
     source = pixels.reshape(-1)
+    corners = np.empty(side * side, np.uint32)
+    for at in range(side * side):
+        upper = tops[at] * width + lefts[at]
+        lower = upper + spacing * width
+        corners[at] = (
+            source[np.uint64(upper)]
+            | source[np.uint64(upper + spacing)] << 8
+            | source[np.uint64(lower)] << 16
+            | source[np.uint64(lower + spacing)] << 24
+        )
+
     samples = np.empty(side * side, np.float32)
-    for row in range(side):
-        start = centre + (row - side // 2) * down - (side // 2) * across
-        x, y = int(start.real * 65536) - inset, int(start.imag * 65536) - inset
-        for column in range(side):
-            left = min(max(x >> 16, 0), width - 1 - spacing)
-            top = min(max(y >> 16, 0), height - 1 - spacing)
-            rightward = ((x & 65535) + inset) * share >> 24
-            downward = ((y & 65535) + inset) * share >> 24
-            # Unsigned indices spare the test for counting from the end.
-            upper_at, lower_at = top * width + left, (top + spacing) * width + left
-            upper = np.int64(source[np.uint64(upper_at)])
-            lower = np.int64(source[np.uint64(lower_at)])
-            upper = 256 * upper + (source[np.uint64(upper_at + spacing)] - upper) * rightward
-            lower = 256 * lower + (source[np.uint64(lower_at + spacing)] - lower) * rightward
-            level = (256 * upper + (lower - upper) * downward) >> 14
-            samples[np.uint64(row * side + column)] = GAMMA_OF_QUARTER_LEVELS[level & 1023]
-            x += step_x
-            y += step_y
+    for at in range(side * side):
+        four = corners[at]
+        above, below = np.float32(np.uint8(four)), np.float32(np.uint8(four >> 16))
+        above += rightward[at] * (np.float32(np.uint8(four >> 8)) - above)
+        below += rightward[at] * (np.float32(np.uint8(four >> 24)) - below)
+        samples[at] = np.sqrt(np.sqrt(above + downward[at] * (below - above) + np.float32(1)))
     return samples
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _blur(values: Floats, taps: Floats, stride: int) -> Floats:
-    blurred = np.zeros(values.size - (taps.size - 1) * stride, np.float32)
-    for index in range(taps.size):
-        shifted, tap = values[index * stride :], taps[index]
-        for at in range(blurred.size):
-            blurred[at] += tap * shifted[at]
+def _blur(values: Floats, taps: tuple[np.float32, ...], stride: int) -> Floats:
+    blurred = np.empty(values.size - (len(taps) - 1) * stride, np.float32)
+    for at in range(blurred.size):
+        total = np.float32(0)
+        for index in range(len(taps)):
+            total += taps[index] * values[np.uint64(at + index * stride)]
+        blurred[at] = total
     return blurred
 
 
@@ -91,7 +113,7 @@ def difference_of_gaussians(samples: Floats, side: int) -> Floats:
     """The band-passed square, smaller by BLUR_MARGIN all round."""
     wide = _blur(_blur(samples, WIDE_TAPS, side), WIDE_TAPS, 1)
     narrow = _blur(_blur(samples, NARROW_TAPS, side), NARROW_TAPS, 1)
-    narrow_start = (WIDE_TAPS.size - NARROW_TAPS.size) // 2 * (side + 1)
+    narrow_start = (len(WIDE_TAPS) - len(NARROW_TAPS)) // 2 * (side + 1)
     inner = side - 2 * BLUR_MARGIN
     detail = np.empty((inner, inner), np.float32)
     for row in range(inner):

@@ -18,7 +18,8 @@ from tools.data import (
 from tools.mesh import eye_centres, lid_gaps
 from tools.train.ipd_fit import Example, fit_cascade, fit_ellipse, offsets, quantized
 
-STAGES = 3
+STAGES = 2
+"""A third placed no more pupils on the people left out, and costs a tenth more time."""
 REACH = 12
 """Negatives come from this many window pixels around: past the brow and both corners."""
 ROUGH_ERROR = (0.04, 0.035)
@@ -78,17 +79,15 @@ def training_region() -> np.ndarray:
 
 def main() -> None:
     examples = training_examples()
-    cascade = quantized(*fit_cascade(examples, training_region(), STAGES))
-    _, ellipse = fit_ellipse(np.array([example.pupil for example in examples]))
+    weights, means, _, thresholds = quantized(*fit_cascade(examples, training_region(), STAGES))
+    pupils = np.array([example.pupil for example in examples])
+    reach = abs(offsets(REACH)[fit_ellipse(pupils, REACH) <= 1]).max()
+    ellipse = fit_ellipse(pupils, reach)
     np.savez_compressed(
-        MODELS / "ipd.npz",
-        weights=cascade.weights,
-        means=cascade.means,
-        thresholds=cascade.thresholds,
-        ellipse=ellipse,
+        MODELS / "ipd.npz", weights=weights, means=means, thresholds=thresholds, ellipse=ellipse
     )
-    print(f"{len(examples)} eyes; thresholds {cascade.thresholds.round(3)}")
-    print(f"the search ellipse reaches {len(ellipse) // 2 / EYE_DISTANCE:.2f} eye distances")
+    print(f"{len(examples)} eyes; thresholds {thresholds.round(3)}")
+    print(f"the search ellipse reaches {reach / EYE_DISTANCE:.2f} eye distances")
 
 
 if __name__ == "__main__":

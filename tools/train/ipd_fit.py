@@ -67,16 +67,15 @@ def offsets(reach: int) -> np.ndarray:
     return np.stack(np.meshgrid(steps, steps), axis=-1)
 
 
-def fit_ellipse(pupils: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The centre, and Mahalanobis distances around it: up to 1 holds all, with 5% to spare."""
-    centre, covariance = pupils.mean(axis=0), np.cov(pupils.T)
+def fit_ellipse(pupils: np.ndarray, reach: int) -> np.ndarray:
+    """Each position's Mahalanobis distance, scaled so that 1 holds every pupil with 5% to spare."""
+    centre, precision = pupils.mean(axis=0), np.linalg.inv(np.cov(pupils.T))
 
     def distance(points: np.ndarray) -> np.ndarray:
-        return np.sqrt((points @ np.linalg.inv(covariance) * points).sum(axis=-1))
+        return np.sqrt(((points - centre) @ precision * (points - centre)).sum(axis=-1))
 
-    limit = ELLIPSE_TOLERANCE * distance(pupils - centre).max()
-    reach = int(limit * np.sqrt(covariance.diagonal().max()))
-    return centre, (distance(offsets(reach)) / limit).astype(np.float32)
+    limit = ELLIPSE_TOLERANCE * distance(pupils).max()
+    return (distance(offsets(reach)) / limit).astype(np.float32)
 
 
 def positives(example: Example, side: int) -> np.ndarray:
