@@ -1,7 +1,24 @@
 """The bright-pupil tracker."""
 
+from typing import Annotated
+
+from msgspec import Meta
+
 from edge.settings.section import Section
+
+LONGEST_COAST_S = 2.0
+
+EyeDistance = Annotated[float, Meta(ge=20, le=400)]
 
 
 class InfraredSettings(Section, frozen=True):
-    pass
+    min_eye_distance_px: EyeDistance = 30.0
+    """The smallest face searched for. Raise it to leave out people in the back seats."""
+    max_eye_distance_px: EyeDistance = 250.0
+    """The largest face searched for."""
+    coast_s: Annotated[float, Meta(ge=0.1, le=LONGEST_COAST_S)] = 0.6
+    """How long an eye is followed without a pupil: longer than a slow blink."""
+
+    def __post_init__(self) -> None:
+        if self.min_eye_distance_px >= self.max_eye_distance_px:
+            raise ValueError("min_eye_distance_px must be less than max_eye_distance_px")

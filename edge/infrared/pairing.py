@@ -1,0 +1,167 @@
+"""Pairing tracked eyes into faces."""
+
+import math
+
+import numpy as np
+
+from edge.frames import Pixels
+from edge.infrared.appearance import eye_patch, face_patch, log_odds
+from edge.infrared.kernel import Floats, kernel
+from edge.infrared.tracks import DRIVER_ODDS
+
+STEEPEST_ROLL = math.radians(50)
+FORESHORTENING = 0.7
+"""A turned head's eyes come this much closer together than the smallest face searched for."""
+SCALE_DOUBT = 0.5
+"""Of the logarithm of the eye distance guessed from a single eye."""
+NEW_FACE_COST = 7.0
+"""Log odds against any two regions being a face, before they are looked at."""
+KEPT_FACE_BONUS = 2.0
+IMPOSSIBLE = -1000.0
+MOST_STEPS = 2000
+
+
+@kernel
+def best_assignment(ends: np.ndarray, odds: np.ndarray) -> np.ndarray:
+    """Which pairs to take, no two sharing an end, for the greatest sum of `odds`.
+
+    Branch and bound, over pairs in falling order of odds. Its first answer is the greedy one, so
+    stopping after MOST_STEPS in a crowd still gives a good one.
+    """
+    count = len(odds)
+    taken, best = np.zeros(count, np.bool_), np.zeros(count, np.bool_)
+    used, at, total, best_total = 0, 0, 0.0, 0.0
+    for _ in range(MOST_STEPS):
+        hope = total
+        for later in range(at, count):
+            hope += odds[later] * (used & ends[later] == 0)
+        if hope > best_total + 1e-9:
+            for later in range(at, count):
+                taken[later] = used & ends[later] == 0
+                if taken[later]:
+                    used, total = used | ends[later], total + odds[later]
+            at = count
+            if total > best_total:
+                best_total = total
+                for pair in range(count):
+                    best[pair] = taken[pair]
+        at -= 1
+        while at >= 0 and not taken[at]:
+            at -= 1
+        if at < 0:
+            break
+        taken[at], used, total = False, used & ~ends[at], total - odds[at]
+        at += 1
+    return best
+
+
+@kernel
+def pair_prior(left: np.void, right: np.void, smallest: float, largest: float) -> float:
+    """Log odds from geometry alone; very low where no face could be."""
+    dx, dy = right["x"] - left["x"], right["y"] - left["y"]
+    distance = math.hypot(dx, dy)
+    if left["of_driver"] or right["of_driver"]:
+        return DRIVER_ODDS if left["of_driver"] and right["of_driver"] else IMPOSSIBLE
+    if not FORESHORTENING * smallest <= distance <= 1.15 * largest:
+        return IMPOSSIBLE
+    if abs(dy) > math.sin(STEEPEST_ROLL) * distance:
+        return IMPOSSIBLE
+    misfit = math.log(distance / left["scale"]) ** 2 + math.log(distance / right["scale"]) ** 2
+    return -0.25 * misfit / SCALE_DOUBT**2 - 3 * (dy / distance) ** 2
+
+
+@kernel
+def face_odds(
+    left: np.void, right: np.void, dark: Pixels, is_new: bool, eye_model: Floats, face_model: Floats
+) -> float:
+    """Log odds from appearance, for two eyes that were both seen just now."""
+    dx, dy = right["dark_x"] - left["dark_x"], right["dark_y"] - left["dark_y"]
+    odds = log_odds(face_model, face_patch(dark, left["dark_x"], left["dark_y"], dx, dy))
+    for eye in (left, right):
+        looks = eye["looks"]
+        if is_new:  # Only now are the eyes' true size and tilt known.
+            scale, roll = math.hypot(dx, dy), math.atan2(dy, dx)
+            looks = log_odds(eye_model, eye_patch(dark, eye["dark_x"], eye["dark_y"], scale, roll))
+        odds += 0.75 * looks + eye["spot_odds"]
+    return odds - NEW_FACE_COST
+
+
+@kernel
+def pair_eyes(
+    tracks: np.ndarray,
+    new: Pixels,
+    old: Pixels,
+    smallest: float,
+    largest: float,
+    tries: int,
+    eye_model: Floats,
+    face_model: Floats,
+) -> None:
+    """Set each track's partner from the likeliest set of faces. A lone eye gets none."""
+    count = len(tracks)
+    rows = np.empty((count * count // 2, 2), np.int64)
+    priors, promise = np.empty(len(rows)), np.empty(len(rows))
+    listed = 0
+    for one in range(count):
+        for other in range(one * tracks[one].alive):
+            a, b = (one, other) if tracks[one].x < tracks[other].x else (other, one)
+            left, right = tracks[a], tracks[b]
+            is_known = left.partner == b or (left.of_driver and right.of_driver)
+            if not tracks[other].alive or not (is_known or (left.seen and right.seen)):
+                continue
+            priors[listed] = pair_prior(left, right, smallest, largest)
+            settled = left.partner >= 0 and right.partner >= 0 and not is_known
+            if priors[listed] > (-0.5 if settled else -4):
+                rows[listed, 0], rows[listed, 1] = a, b
+                promise[listed] = priors[listed] + 1000 * is_known
+                promise[listed] += left.looks + left.spot_odds + right.looks + right.spot_odds
+                listed += 1
+
+    ends, odds = np.empty(listed, np.int64), np.empty(listed)
+    kept = 0
+    for _ in range(listed):
+        pair = 0
+        for candidate in range(listed):
+            pair = candidate if promise[candidate] > promise[pair] else pair
+        promise[pair] = -1e9
+        a, b = rows[pair, 0], rows[pair, 1]
+        left, right = tracks[a], tracks[b]
+        is_new = left.partner != b
+        tries -= is_new and not left.of_driver
+        if tries < 0:
+            break
+        score = DRIVER_ODDS if is_new else left.face_odds
+        if left.seen and right.seen:
+            dark = old if (left if left.glows else right).sign > 0 else new
+            fresh = priors[pair] + face_odds(left, right, dark, is_new, eye_model, face_model)
+            fresh -= 4.0 * (left.sign != right.sign and left.glows and right.glows)
+            score = fresh if is_new else 0.75 * score + 0.25 * (fresh + KEPT_FACE_BONUS)
+        if left.of_driver:
+            score = max(score, 1.0)
+        if score > 0:
+            at = kept
+            while at and odds[at - 1] < score:
+                ends[at], odds[at] = ends[at - 1], odds[at - 1]
+                at -= 1
+            ends[at], odds[at] = 1 << a | 1 << b, score
+            kept += 1
+
+    taken = best_assignment(ends[:kept], odds[:kept])
+    for row in range(count):
+        tracks[row].partner = -1
+    for pair in range(listed):
+        a, b = rows[pair, 0], rows[pair, 1]
+        for at in range(kept):
+            if taken[at] and ends[at] == 1 << a | 1 << b:
+                join(tracks, a, b, odds[at], smallest, largest)
+
+
+@kernel
+def join(tracks: np.ndarray, a: int, b: int, odds: float, smallest: float, largest: float) -> None:
+    left, right = tracks[a], tracks[b]
+    left.partner, right.partner = b, a
+    left.face_odds = right.face_odds = odds
+    if left.seen and right.seen:
+        dx, dy = right.x - left.x, right.y - left.y
+        left.scale = right.scale = min(max(math.hypot(dx, dy), smallest), largest)
+        left.roll = right.roll = math.atan2(dy, dx)

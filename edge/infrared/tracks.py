@@ -1,0 +1,194 @@
+"""The table of tracked regions: following each, and fusing the evidence that it is an eye."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from edge.frames import Pixels
+from edge.infrared import kalman
+from edge.infrared.appearance import eye_patch, log_odds
+from edge.infrared.kalman import ONE, fixed
+from edge.infrared.kernel import Floats, kernel
+from edge.infrared.motion import CLEAR_MATCH, measure_shift
+from edge.infrared.pupil import IRIS, find_pupil
+
+MOST_TRACKS = 32
+
+TRACK = np.dtype(
+    [
+        ("filter", "i8", kalman.STATE_SIZE),
+        ("filtered_at", "f8"),
+        ("looked_at", "f8"),
+        ("seen_at", "f8"),
+        ("x", "f8"),  # x and y are at the time of the newest frame
+        ("y", "f8"),
+        ("dark_x", "f8"),  # where it was last seen in a dark frame
+        ("dark_y", "f8"),
+        ("scale", "f8"),  # the eye distance of its face: measured if paired, else guessed
+        ("roll", "f8"),
+        ("radius", "f8"),
+        ("sign", "f8"),  # +1 if it was last seen brighter in the newer frame, else -1
+        ("looks", "f8"),  # the eye model's log odds when it was last seen
+        ("spot_odds", "f8"),  # log odds from the spot's contrast and roundness
+        ("probability", "f8"),
+        ("face_odds", "f8"),
+        ("partner", "i4"),  # the other eye's row, or -1
+        ("alive", "?"),
+        ("seen", "?"),  # in the newest frame
+        ("glows", "?"),
+        ("of_driver", "?"),
+    ]
+)
+
+# In eye distances and seconds.
+AGILITY = 12.0
+"""How far a head's speed may wander in a second."""
+FIRST_SPEED = 2.0
+PUPIL_ERROR, CARRIED_ERROR = 0.006, 0.02
+"""Of a measured pupil, and of a position carried along by its surroundings."""
+
+SEEN_ODDS = -1.5
+"""A spot with worse log odds is not the pupil, and the track coasts."""
+MEMORY_S = 0.06
+FIRST_PROBABILITY = 0.3
+MOTION_WEIGHT = 0.2
+DRIVER_ODDS = 4.0
+"""What it is worth that the face layer reads an eye here."""
+
+
+class FramePair(NamedTuple):
+    t: float
+    gap: float
+    """Seconds from the old frame to the new; zero for the fields of one frame."""
+    expected_sign: float
+    """+1 if the new frame should be the bright one, -1 if the dark one, 0 if nobody knows."""
+
+
+@kernel
+def logistic(odds: float) -> float:
+    return 1 / (1 + math.exp(-min(max(odds, -30.0), 30.0)))
+
+
+@kernel
+def start_track(track: np.void, t: float, x: float, y: float, scale: float) -> None:
+    track["x"], track["y"], track["scale"], track["roll"] = x, y, scale, 0.0
+    track["filtered_at"], track["looked_at"], track["seen_at"] = t, -1e9, -1e9
+    track["probability"], track["looks"], track["partner"] = FIRST_PROBABILITY, 0.0, -1
+    track["alive"], track["seen"], track["of_driver"] = True, False, False
+    anywhere, any_speed = fixed(scale**2), fixed((FIRST_SPEED * scale) ** 2)
+    still = np.int64(0)
+    kalman.start(track["filter"], fixed(x), fixed(y), still, still, anywhere, any_speed)
+
+
+@kernel
+def retire(tracks: np.ndarray, row: int) -> None:
+    track = tracks[row]
+    if track.partner >= 0:
+        tracks[track.partner].partner = -1
+    track.alive, track.seen, track.partner = False, False, -1
+
+
+@kernel
+def free_row(tracks: np.ndarray) -> int:
+    """An unused row, or that of the least likely lone region; -1 if all belong to faces."""
+    weakest, lowest = -1, 2.0
+    for row in range(len(tracks)):
+        track = tracks[row]
+        if not track.alive:
+            return row
+        if track.partner < 0 and not track.of_driver and track.probability < lowest:
+            weakest, lowest = row, track.probability
+    return weakest
+
+
+@kernel
+def coast(track: np.void, t: float) -> None:
+    state = track["filter"]
+    kalman.predict(state, fixed(t - track["filtered_at"]), fixed((AGILITY * track["scale"]) ** 2))
+    track["x"], track["y"] = state[kalman.X] / ONE, state[kalman.Y] / ONE
+    track["filtered_at"], track["seen"] = t, False
+
+
+@kernel
+def fuse(track: np.void, elapsed: float, step_s: float) -> None:
+    """One probability from appearance, motion and history, each weighed by its confidence."""
+    appearance = logistic(
+        track["looks"] + track["spot_odds"] / 2 + DRIVER_ODDS * track["of_driver"]
+    )
+    appearance_weight = 0.5 + abs(appearance - 0.5)
+    motion = kalman.motion_score(track["filter"], step_s)
+    if track["partner"] >= 0 or track["of_driver"]:
+        # A sleeping driver is motionless, so stillness counts only against a newcomer.
+        motion = max(motion, track["probability"], appearance)
+    fresh = appearance_weight * appearance + MOTION_WEIGHT * motion
+    fresh /= appearance_weight + MOTION_WEIGHT
+    # However slow the camera, one frame never outweighs all those before it.
+    history_weight = max(math.exp(-elapsed / MEMORY_S), 0.55)
+    track["probability"] = history_weight * track["probability"] + (1 - history_weight) * fresh
+
+
+@kernel
+def look(
+    track: np.void,
+    new: Pixels,
+    old: Pixels,
+    pair: FramePair,
+    x: float,
+    y: float,
+    in_new: bool,
+    eye_model: Floats,
+) -> None:
+    """Measure a track near (x, y), which is a place in the new frame or else in the old one."""
+    state, scale = track["filter"], track["scale"]
+    first, second, onward = (new, old, -1.0) if in_new else (old, new, 1.0)
+    step = onward * pair.gap / ONE
+    dx, dy, match = measure_shift(
+        first, second, x, y, state[kalman.VX] * step, state[kalman.VY] * step, scale
+    )
+    pupil = find_pupil(first, second, x, y, dx, dy, scale, -onward * pair.expected_sign)
+    seen = pupil.radius > 0
+    if seen:
+        sign = -onward * pupil.sign if pupil.glows or not pair.expected_sign else pair.expected_sign
+        dark, dark_x, dark_y = first, pupil.x, pupil.y
+        if sign * onward < 0:
+            dark, dark_x, dark_y = second, pupil.x + dx, pupil.y + dy
+        looks = log_odds(eye_model, eye_patch(dark, dark_x, dark_y, scale, track["roll"]))
+        strayed = ((pupil.x - x) ** 2 + (pupil.y - y) ** 2) / (IRIS * scale) ** 2
+        seen = pupil.odds + min(looks, 0.0) / 2 - strayed / 2 > SEEN_ODDS
+        if seen:
+            x, y = pupil.x, pupil.y
+            track["dark_x"], track["dark_y"], track["sign"] = dark_x, dark_y, sign
+            track["radius"], track["glows"] = pupil.radius, pupil.glows
+            track["looks"], track["spot_odds"] = looks, pupil.odds
+    old_x, old_y, new_x, new_y = (x + dx, y + dy, x, y) if in_new else (x, y, x + dx, y + dy)
+
+    is_first_look = track["looked_at"] < 0
+    elapsed = pair.t - track["looked_at"]
+    track["looked_at"] = pair.t
+    if seen or (match >= CLEAR_MATCH and pair.gap > 0):
+        noise = fixed(((PUPIL_ERROR if seen else CARRIED_ERROR) * scale) ** 2)
+        if is_first_look and pair.gap > 0:
+            vx, vy = fixed((new_x - old_x) / pair.gap), fixed((new_y - old_y) / pair.gap)
+            kalman.start(state, fixed(new_x), fixed(new_y), vx, vy, noise, fixed(scale**2))
+        else:
+            kalman.correct(state, fixed(new_x), fixed(new_y), noise)
+        track["x"], track["y"] = state[kalman.X] / ONE, state[kalman.Y] / ONE
+    if seen:
+        track["seen"], track["seen_at"] = True, pair.t
+        fuse(track, elapsed, min(elapsed, 1 / 30))
+
+
+@kernel
+def retire_doubles(tracks: np.ndarray) -> None:
+    """Two tracks never share a region: the one with the better claim stays."""
+    for row in range(len(tracks)):
+        for other_row in range(row * tracks[row].alive):
+            one, other = tracks[row], tracks[other_row]
+            if not (one.alive and other.alive):
+                continue
+            reach = max(2 * IRIS * min(one.scale, other.scale), one.radius + other.radius)
+            if max(abs(one.x - other.x), abs(one.y - other.y)) < reach:
+                lead = 2 * (int(one.of_driver) - int(other.of_driver))
+                lead += int(one.partner >= 0) - int(other.partner >= 0)
+                retire(tracks, other_row if lead + one.probability > other.probability else row)

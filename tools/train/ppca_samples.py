@@ -1,0 +1,158 @@
+"""Patches of eyes, faces and everything else, as the infrared tracker would cut them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from edge.infrared.appearance import eye_patch, face_patch
+from tools.data import MRL_HELD_OUT, data_folder, is_held_out, load_mesh, read_grey
+from tools.mesh import IRISES, LOWER_LIDS, UPPER_LIDS
+
+MRL_EYE_DISTANCE = 66
+"""About how far away the other eye would be, in the pixels of a 48 x 48 crop."""
+LONDON_LOOKS = 8
+WORKING_EYE_DISTANCE = 64
+
+
+@dataclass
+class Samples:
+    eyes: list[np.ndarray] = field(default_factory=list)
+    not_eyes: list[np.ndarray] = field(default_factory=list)
+    faces: list[np.ndarray] = field(default_factory=list)
+    not_faces: list[np.ndarray] = field(default_factory=list)
+
+
+def disc(shape: tuple[int, ...], centre: np.ndarray, radius: float) -> np.ndarray:
+    mask = np.zeros(shape, np.uint8)
+    x, y = (round(16 * value) for value in centre)
+    cv2.circle(mask, (x, y), round(16 * radius), 255, -1, cv2.LINE_AA, 4)
+    return mask * np.float32(1 / 255)
+
+
+def paint_infrared_eyes(face: np.ndarray, points: np.ndarray, rng: np.random.Generator) -> None:
+    """Near infrared shows a grey iris, a dull white of the eye and a black pupil."""
+    scale = float(np.linalg.norm(points[IRISES[1]] - points[IRISES[0]]))
+    iris_grey, white_grey = rng.uniform(0.3, 0.8), rng.uniform(0.55, 1.0)
+    pupil_radius, strength = rng.uniform(0.018, 0.06) * scale, rng.uniform(0.4, 1.0)
+    glint = rng.normal(0, 0.025 * scale, 2)
+    for side, centre in enumerate(points[IRISES]):
+        corner = np.maximum(centre - 0.35 * scale, 0).astype(int)
+        view = face[corner[1] :, corner[0] :][: int(0.7 * scale), : int(0.7 * scale)]
+        opening = np.zeros(view.shape, np.uint8)
+        outline = points[UPPER_LIDS[side] + LOWER_LIDS[side][::-1]] - corner
+        cv2.fillPoly(opening, [np.int32(16 * outline)], 255, cv2.LINE_AA, 4)
+        inside = cv2.blur(opening, (3, 3)) * np.float32(1 / 255)
+        skin, middle = float(np.percentile(view, 65)), centre - corner
+        iris = disc(view.shape, middle, 0.092 * scale)
+        painted = skin * (white_grey + (min(iris_grey, 0.9 * white_grey) - white_grey) * iris)
+        view += (painted - view) * inside * strength
+        view *= 1 - rng.uniform(0.5, 0.9) * disc(view.shape, middle, pupil_radius) * inside
+        view += rng.uniform(0, 1) * skin * disc(view.shape, middle + glint, 0.008 * scale) * inside
+        if rng.random() < 0.15:
+            glare = middle + rng.normal(0, 0.15 * scale, 2)
+            view += 255 * disc(view.shape, glare, rng.uniform(0.01, 0.05) * scale)
+
+
+def expose(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Any camera and lamp: uneven, soft, noisy, and anything from dim to burnt out."""
+    light = cv2.resize(np.float32(rng.lognormal(0, 0.2, (3, 3))), picture.shape[::-1])
+    lit = cv2.pow(picture / np.float32(picture.mean() + 1), rng.uniform(0.6, 1.4)) * light
+    lit = cv2.GaussianBlur(lit, (5, 5), rng.uniform(0.3, 1.2))
+    lit = lit * np.float32(np.exp(rng.uniform(np.log(25), np.log(230)))) + rng.uniform(0, 20)
+    lit += rng.standard_normal(lit.shape, np.float32) * rng.uniform(0.3, 2.5)
+    return np.clip(lit, 0, 255).astype(np.uint8)
+
+
+def portraits(held_out: bool, rng: np.random.Generator) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Faces with an infrared look, each with its two eye centres."""
+    for data_set, looks in (("lfw", 1), ("london", LONDON_LOOKS)):
+        mesh = load_mesh(data_set)
+        for name, found in zip(mesh["files"], mesh["points"][..., :2], strict=True):
+            if is_held_out(data_set, name) != held_out or np.isnan(found).any():
+                continue
+            left, right = found[IRISES]
+            zoom = WORKING_EYE_DISTANCE / np.linalg.norm(right - left)
+            side = int(3.4 * WORKING_EYE_DISTANCE)
+            offset = np.array([0.5, 0.4]) * side - zoom * (left + right) / 2
+            grey = read_grey(data_folder() / data_set / name)
+            grey = cv2.GaussianBlur(grey, (0, 0), 0.4 / zoom) if zoom < 1 else grey
+            move = np.column_stack([zoom * np.eye(2), offset])
+            upright = cv2.warpAffine(grey, move, (side, side), borderMode=cv2.BORDER_REPLICATE)
+            for _ in range(looks):
+                face, points = np.float32(upright), zoom * found + offset
+                if rng.random() < 0.75:
+                    paint_infrared_eyes(face, points, rng)
+                yield expose(face, rng), points[IRISES]
+
+
+def decoys(picture: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """(count, 2) places, most of them dark spots: nostrils, brows, corners of the mouth."""
+    grey = np.float32(picture)
+    spots = cv2.blur(grey, (21, 21)) / (cv2.blur(grey, (5, 5)) + 8)
+    tries = rng.integers(0, picture.shape[::-1], (count, 12, 2))
+    darkest = spots[tries[..., 1], tries[..., 0]].argmax(axis=1)
+    darkest[::4] = 0
+    return np.float64(tries[np.arange(count), darkest])
+
+
+def add_eye(
+    samples: Samples,
+    picture: np.ndarray,
+    centre: np.ndarray,
+    scale: float,
+    roll: float,
+    rng: np.random.Generator,
+) -> None:
+    x, y = centre + rng.normal(0, 0.025 * scale, 2)
+    patch = eye_patch(picture, x, y, scale * rng.lognormal(0, 0.15), roll + rng.normal(0, 0.2))
+    samples.eyes.append(patch)
+
+
+def add_decoys(
+    samples: Samples, picture: np.ndarray, eyes: np.ndarray, count: int, rng: np.random.Generator
+) -> None:
+    places = decoys(picture, count, rng)
+    for eye in eyes:
+        places = places[np.linalg.norm(places - eye, axis=1) > 0.2 * WORKING_EYE_DISTANCE]
+    for x, y in places:
+        scale = WORKING_EYE_DISTANCE * rng.lognormal(-0.2, 0.55)
+        samples.not_eyes.append(eye_patch(picture, x, y, scale, 0.0))
+    ends = np.vstack([places, *[eyes] * 3])
+    for one, other in zip(places, rng.permutation(ends), strict=False):
+        left, right = (one, other) if one[0] < other[0] else (other, one)
+        dx, dy = right - left
+        if 12 < dx < 2.5 * WORKING_EYE_DISTANCE and abs(dy) < 1.3 * dx:
+            samples.not_faces.append(face_patch(picture, *left, dx, dy))
+
+
+def collect(held_out: bool, rng: np.random.Generator) -> Samples:
+    """Samples from the people and scenes kept for training, or from those held out."""
+    samples = Samples()
+    for picture, eyes in portraits(held_out, rng):
+        dx, dy = eyes[1] - eyes[0]
+        for eye in eyes:
+            add_eye(samples, picture, eye, WORKING_EYE_DISTANCE, np.arctan2(dy, dx), rng)
+        for _ in range(2):
+            left, right = eyes + rng.normal(0, 0.025 * WORKING_EYE_DISTANCE, (2, 2))
+            samples.faces.append(face_patch(picture, *left, *(right - left)))
+        # An eye at a very wrong scale is no eye: that is how a lone eye's scale is found.
+        wrong_scale = WORKING_EYE_DISTANCE * rng.choice([0.33, 2.8]) * rng.lognormal(0, 0.15)
+        samples.not_eyes.append(eye_patch(picture, *eyes[rng.integers(2)], wrong_scale, 0.0))
+        add_decoys(samples, picture, eyes, 12, rng)
+
+    with np.load(data_folder() / "mrl" / "eyes.npz") as mrl:
+        usable = np.isfinite(mrl["pupil"][:, 0]) & (mrl["open"] == 1)
+        usable &= np.isin(mrl["subject"], MRL_HELD_OUT) == held_out
+        for crop, pupil in zip(mrl["image"][usable], mrl["pupil"][usable], strict=True):
+            for _ in range(2):
+                add_eye(samples, expose(np.float32(crop), rng), pupil, MRL_EYE_DISTANCE, 0.0, rng)
+
+    for path in sorted((data_folder() / "backgrounds").glob("*.jpg")):
+        if is_held_out("backgrounds", path.name) == held_out:
+            scene = expose(np.float32(read_grey(path)), rng)
+            for top in range(0, scene.shape[0] - 127, 128):
+                strip = np.ascontiguousarray(scene[top : top + 128])
+                add_decoys(samples, strip, np.empty((0, 2)), 60, rng)
+    return samples
