@@ -12,7 +12,7 @@ from edge.infrared.tracks import DRIVER_ODDS
 STEEPEST_ROLL = math.radians(50)
 FORESHORTENING = 0.7
 """A turned head's eyes come this much closer together than the smallest face searched for."""
-SCALE_DOUBT = 0.5
+SCALE_DOUBT = 0.6
 """Of the logarithm of the eye distance guessed from a single eye."""
 NEW_FACE_COST = 7.0
 """Log odds against any two regions being a face, before they are looked at."""
@@ -147,13 +147,15 @@ def pair_eyes(
             kept += 1
 
     taken = best_assignment(ends[:kept], odds[:kept])
+    former = np.empty(count, np.int64)
     for row in range(count):
-        tracks[row].partner = -1
+        former[row], tracks[row].partner = tracks[row].partner, -1
     for pair in range(listed):
         a, b = rows[pair, 0], rows[pair, 1]
         for at in range(kept):
             if taken[at] and ends[at] == 1 << a | 1 << b:
                 join(tracks, a, b, odds[at], smallest, largest)
+                tracks[a].newly_paired = tracks[b].newly_paired = former[a] != b
 
 
 @kernel

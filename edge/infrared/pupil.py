@@ -27,11 +27,14 @@ CLOSE_UP_CELLS = 110
 # In eye distances: 63 mm between the eyes, pupils of 2 to 8 mm, an iris of 12.
 LARGEST_PUPIL = 0.085
 LARGEST_GLINT = 0.024
+FARTHEST_GLINT = 0.055
 IRIS = 0.085
 
 FAINT = 0.25
 """A spot this much brighter than the iris is as likely to be a pupil as not."""
 HOPELESS_ODDS = -3.0
+ROUND = 1.3
+"""The spread of a pupil half hidden by its lid."""
 
 
 class Pupil(NamedTuple):
@@ -178,11 +181,13 @@ def close_up(
     disc = disc_centre(change, unlit, side, seed, noise)
     if disc.cells < SMALLEST_REGION:
         return NO_PUPIL
-    odds = contrast_odds(disc.level / backdrop) - 4 * max(disc.spread - 1.3, 0.0)
+    odds = contrast_odds(disc.level / backdrop) - 4 * max(disc.spread - ROUND, 0.0)
     # Unlike glare on a lens or on skin, a pupil is darker than its surroundings when unlit.
     centre, pit = int(disc.y + 0.5) * side + int(disc.x + 0.5), 255.0
-    for step in (-side, -1, 0, 1, side):
-        pit = min(pit, unlit[min(max(centre + step, 0), side * side - 1)])
+    step = max(int(0.6 * disc.radius), 1)
+    for row_middle in (centre - step * side, centre, centre + step * side):
+        for at in (row_middle - step, row_middle, row_middle + step):
+            pit = min(pit, unlit[min(max(at, 0), side * side - 1)])
     odds -= min(max(8 * (pit / (surroundings + 1) - 0.7), 0.0), 3.0)
     if disc.radius > LARGEST_PUPIL * scale + 0.5:
         odds = HOPELESS_ODDS
@@ -194,18 +199,20 @@ def close_up(
     for at in range(side * side):
         unlit[at] += min(change[at], np.float32(0))
     ring = max(int(0.05 * scale + 0.5), 2)
-    darkest, iris = dark_pupil(unlit, side, side // 2 - ring - 1, ring)
+    reach = min(int(FARTHEST_GLINT * scale + 1), side // 2 - ring - 1)
+    darkest, iris = dark_pupil(unlit, side, reach, ring)
     depth = iris - unlit[darkest]
     is_lit = change[darkest] > 0.5 * disc.level and odds > 0
-    if is_lit or depth < max(0.1 * iris, noise):
-        if odds <= HOPELESS_ODDS:
-            return NO_PUPIL
-        return Pupil(disc.x, disc.y, disc.radius, 1.0, odds, is_lit and depth > 0)
-    for at in range(side * side):
-        change[at] = iris - unlit[at]
-    disc = disc_centre(change, unlit, side, darkest, 0.25 * depth)
-    odds = max(odds, min(contrast_odds(peak / backdrop), 1.0))
-    return Pupil(disc.x, disc.y, disc.radius, 1.0, odds, False)
+    if not is_lit and depth > max(0.12 * iris, noise):
+        for at in range(side * side):
+            change[at] = iris - unlit[at]
+        pupil = disc_centre(change, unlit, side, darkest, 0.2 * depth)
+        if pupil.spread < ROUND and pupil.cells >= SMALLEST_REGION:
+            odds = max(odds, min(contrast_odds(peak / backdrop), 1.0))
+            return Pupil(pupil.x, pupil.y, pupil.radius, 1.0, odds, False)
+    if odds <= HOPELESS_ODDS:
+        return NO_PUPIL
+    return Pupil(disc.x, disc.y, disc.radius, 1.0, odds, is_lit and depth > 0)
 
 
 @kernel

@@ -107,18 +107,19 @@ def follow_driver(
 
 
 @kernel
-def likeliest_scale(
+def guess_scales(
     dark: Pixels, x: float, y: float, smallest: float, largest: float, model: Floats
-) -> tuple[float, float]:
-    """The eye distance at which a place looks most like an eye, and the log odds there."""
+) -> np.ndarray:
+    """Rows of an eye distance and the log odds that the place is an eye of that size."""
     steps = max(math.ceil(math.log(largest / smallest) / math.log(SCALE_STEP) - 0.25), 1)
-    best_scale, best_odds = smallest, -1e9
+    guesses = np.empty((steps, 2))
     for step in range(steps):
         scale = smallest * (largest / smallest) ** ((step + 0.5) / steps)
-        odds = log_odds(model, eye_patch(dark, x, y, scale, 0.0))
-        if odds > best_odds:
-            best_scale, best_odds = scale, odds
-    return best_scale, best_odds
+        guesses[step, 0], guesses[step, 1] = (
+            scale,
+            log_odds(model, eye_patch(dark, x, y, scale, 0.0)),
+        )
+    return guesses
 
 
 @kernel
@@ -136,30 +137,40 @@ def take_on(
     for row in range(len(tracks)):
         track = tracks[row]
         if track.alive and (track.seen or track.of_driver or track.looked_at < pair.t):
-            reach = 0.3 if track.partner >= 0 else 0.1
-            discard_regions(regions, track.x, track.y, reach * track.scale)
+            reach = 0.3 * track.scale if track.partner >= 0 else 2 + 2 * track.radius
+            discard_regions(regions, track.x, track.y, reach)
     for row in range(len(rejections)):
         if pair.t - rejections[row, 0] < REJECTION_S:
             discard_regions(regions, rejections[row, 1], rejections[row, 2], 3.0)
     largest = max(min(orders[LARGEST], 0.7 * new.shape[1]), orders[SMALLEST])
     measurements = REGIONS_MEASURED * orders[EFFORT]
     for _ in range(int(REGIONS_JUDGED * orders[EFFORT])):
-        number, row = take_region(regions), free_row(tracks)
-        if number < 0 or row < 0 or measurements <= 0:
+        number = take_region(regions)
+        if number < 0 or measurements <= 0:
             return
-        region, track = regions[number], tracks[row]
-        in_new = region.sign < 0
+        region = regions[number]
+        in_new, is_taken = region.sign < 0, False
         smallest = min(max(orders[SMALLEST], 12 * region.size), largest)
-        dark = new if in_new else old
-        scale, odds = likeliest_scale(dark, region.x, region.y, smallest, largest, model)
-        if odds > WORST_LOOKS:
+        guesses = guess_scales(new if in_new else old, region.x, region.y, smallest, largest, model)
+        # The eye model is a poor judge of size, so with effort to spare every size is tried.
+        for _ in range(min(len(guesses), int(orders[EFFORT]))):
+            best, row = 0, free_row(tracks)
+            for guess in range(len(guesses)):
+                best = guess if guesses[guess, 1] > guesses[best, 1] else best
+            if guesses[best, 1] <= WORST_LOOKS or row < 0:
+                break
+            guesses[best, 1], track = WORST_LOOKS, tracks[row]
             measurements -= 1
-            start_track(track, pair.t, region.x, region.y, scale)
+            start_track(track, pair.t, region.x, region.y, guesses[best, 0])
             look(track, new, old, pair, region.x, region.y, in_new, model)
             if track.seen and track.looks + min(track.spot_odds, 0) > WORST_LOOKS:
-                discard_regions(regions, track.x, track.y, 0.1 * scale)
-                continue
-            retire(tracks, row)
+                is_taken = True
+                discard_regions(regions, track.x, track.y, track.glows * 2 * track.radius)
+                retire_doubles(tracks)
+            else:
+                retire(tracks, row)
+        if is_taken:
+            continue
         oldest = 0
         for row in range(len(rejections)):
             oldest = row if rejections[row, 0] < rejections[oldest, 0] else oldest
@@ -232,4 +243,10 @@ def advance(
     retire_doubles(tracks)
     tries = int(PAIRS_TRIED * orders[EFFORT])
     pair_eyes(tracks, new, old, orders[SMALLEST], orders[LARGEST], tries, eye_model, face_model)
+    for row in range(len(tracks)):
+        track = tracks[row]
+        if track.newly_paired and track.seen and not track.of_driver:
+            # It was measured at a guessed size, and the true one is known now.
+            look(track, new, old, pair, track.x, track.y, np.bool_(True), eye_model)
+        track.newly_paired = False
     return list_faces(tracks, orders, faces)

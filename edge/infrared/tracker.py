@@ -19,7 +19,7 @@ LONGEST_GAP_S = 0.21
 SEARCH_PERIOD_S = 1 / 31
 SEARCH_PERIOD_WITH_FACE_S = 0.1
 SEARCH_PERIOD_WITH_DRIVER_S = 0.49
-STILL_EFFORT = 16
+STILL_EFFORT = 64
 """A still pair gets no second chance, so this many times a frame's work may go into it."""
 DEFAULT_SETTINGS = InfraredSettings()
 

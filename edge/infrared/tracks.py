@@ -38,6 +38,7 @@ TRACK = np.dtype(
         ("seen", "?"),  # in the newest frame
         ("glows", "?"),
         ("of_driver", "?"),
+        ("newly_paired", "?"),
     ]
 )
 
@@ -73,6 +74,7 @@ def logistic(odds: float) -> float:
 @kernel
 def start_track(track: np.void, t: float, x: float, y: float, scale: float) -> None:
     track["x"], track["y"], track["scale"], track["roll"] = x, y, scale, 0.0
+    track["radius"], track["spot_odds"], track["glows"] = 0.0, 0.0, False
     track["filtered_at"], track["looked_at"], track["seen_at"] = t, -1e9, -1e9
     track["probability"], track["looks"], track["partner"] = FIRST_PROBABILITY, 0.0, -1
     track["alive"], track["seen"], track["of_driver"] = True, False, False
@@ -165,18 +167,28 @@ def look(
 
     is_first_look = track["looked_at"] < 0
     elapsed = pair.t - track["looked_at"]
+    is_repeat = elapsed == 0
     track["looked_at"] = pair.t
     if seen or (match >= CLEAR_MATCH and pair.gap > 0):
         noise = fixed(((PUPIL_ERROR if seen else CARRIED_ERROR) * scale) ** 2)
-        if is_first_look and pair.gap > 0:
+        if is_repeat:
+            if seen:
+                state[kalman.X], state[kalman.Y] = fixed(new_x), fixed(new_y)
+        elif is_first_look and pair.gap > 0:
             vx, vy = fixed((new_x - old_x) / pair.gap), fixed((new_y - old_y) / pair.gap)
             kalman.start(state, fixed(new_x), fixed(new_y), vx, vy, noise, fixed(scale**2))
         else:
             kalman.correct(state, fixed(new_x), fixed(new_y), noise)
         track["x"], track["y"] = state[kalman.X] / ONE, state[kalman.Y] / ONE
-    if seen:
+    if seen and not is_repeat:
         track["seen"], track["seen_at"] = True, pair.t
         fuse(track, elapsed, min(elapsed, 1 / 30))
+
+
+@kernel
+def claim(track: np.void) -> float:
+    evidence = track["spot_odds"] + track["glows"] + track["looks"] / 4 + 3 * track["seen"]
+    return 100 * track["of_driver"] + 4 * (track["partner"] >= 0) + evidence
 
 
 @kernel
@@ -189,6 +201,4 @@ def retire_doubles(tracks: np.ndarray) -> None:
                 continue
             reach = max(2 * IRIS * min(one.scale, other.scale), one.radius + other.radius)
             if max(abs(one.x - other.x), abs(one.y - other.y)) < reach:
-                lead = 2 * (int(one.of_driver) - int(other.of_driver))
-                lead += int(one.partner >= 0) - int(other.partner >= 0)
-                retire(tracks, other_row if lead + one.probability > other.probability else row)
+                retire(tracks, other_row if claim(one) > claim(other) else row)
