@@ -2,6 +2,7 @@
 
 from edge.face.checker import Face, check_faces, face_between
 from edge.face.proposals import Proposal, propose, pyramid
+from edge.face.reader import EyelidReader
 from edge.frames import Pixels
 
 SMALL_FRAME = 320 * 256
@@ -10,7 +11,8 @@ LARGEST_WHOLE_LEVEL = 40_000
 BAND_ROWS, BAND_STEP = 64, 40
 MOST_PROPOSALS = 8
 SMALLEST_FACE = 14.0
-WORTH_ANOTHER_LOOK, CERTAIN = 0.1, 0.9
+WORTH_ANOTHER_LOOK, LIKELY, CERTAIN = 0.1, 0.9, 0.9995
+PLAINLY_SEEN = 0.1
 
 
 def distinct(faces: list[Face]) -> list[Face]:
@@ -27,8 +29,15 @@ def confirm(pixels: Pixels, guesses: list[Face], looks: int = 3) -> list[Face]:
     for _ in range(looks):
         if guesses:
             guesses = [f for f in check_faces(pixels, guesses) if f.score > WORTH_ANOTHER_LOOK]
-    faces = [face for face in guesses if face.score > CERTAIN and face.size >= SMALLEST_FACE]
-    return distinct(sorted(faces, key=lambda face: -face.score))
+    faces = [face for face in guesses if face.score > LIKELY and face.size >= SMALLEST_FACE]
+    faces = distinct(sorted(faces, key=lambda face: -face.score))
+    return [face for face in faces if face.score > CERTAIN or _shows_an_eye(pixels, face)]
+
+
+def _shows_an_eye(pixels: Pixels, face: Face) -> bool:
+    """The reader's second opinion: what merely looks like a face has no eye to be read."""
+    readings = EyelidReader().read_at(pixels, (face.left, face.right), face.axis)
+    return min(reading.hidden for reading in readings) < PLAINLY_SEEN
 
 
 class FaceFinder:

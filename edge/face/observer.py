@@ -130,7 +130,9 @@ def _wide_open(eye: Eye) -> bool:
 
 
 def _pupils_of(face: Face, view: PupilView) -> Pupils:
-    """The pupils measured in this frame that belong to this face."""
+    """The pupils that glowed in this frame and belong to this face."""
+    if view.light is None:  # In sunlight only the glints are left, and the reader does better.
+        return NO_PUPILS
     reach = PUPIL_REACH * face.size
     for pair in view.faces:
         left, right = complex(*pair.eyes[0]), complex(*pair.eyes[1])

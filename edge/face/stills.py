@@ -16,8 +16,6 @@ from edge.visible import detect_eyes
 
 NUDGES = (0, 0.03 + 0.01j, -0.01 + 0.03j, -0.03 - 0.01j, 0.01 - 0.03j)
 """In eye distances. Readings from slightly different patches average their errors out."""
-SURE_FACE = 0.999
-"""With neither eye to be seen, it takes this to call something a face."""
 
 
 def locate_in_picture(pixels: Pixels, settings: Settings) -> list[tuple[Eye, Eye]]:
@@ -45,12 +43,7 @@ def locate_in_pair(bright: Pixels, dark: Pixels, settings: Settings) -> list[tup
 
 def _read_all(pixels: Pixels, faces: list[Face], settings: Settings) -> list[tuple[Eye, Eye]]:
     seat = Seat(settings.seat, pixels.shape)
-    located = []
-    for face in sorted(faces, key=seat.prominence, reverse=True):
-        eyes = _read_face(pixels, face)
-        if face.score > SURE_FACE or any(eye.state is not EyeState.UNKNOWN for eye in eyes):
-            located.append(eyes)
-    return located
+    return [_read_face(pixels, face) for face in sorted(faces, key=seat.prominence, reverse=True)]
 
 
 def _read_face(pixels: Pixels, face: Face) -> tuple[Eye, Eye]:

@@ -6,8 +6,8 @@ import numpy as np
 from edge.frames import Pixels
 from edge.observations import View
 
-FROZEN_AFTER_S = 2.0
-"""A live sensor's noise changes every frame, but a compressed video may repeat a few."""
+FROZEN_AFTER_S = 4.0
+"""A live sensor's noise changes every frame, but compression can make a sleeper quite still."""
 THUMBNAIL = (32, 24)
 WHITE, BLINDED_SHARE = 240, 0.7
 LEAST_DETAIL = 6

@@ -70,7 +70,8 @@ def false_closures_when_covered(path: Path, frames: list[Frame]) -> Counter[str]
     eyes, counts = mesh.eye_centres(load_mesh(path.name)["points"]), Counter[str]()
     for start in np.arange(1.0, frames[-1].t - 2, 25.0):
         for filling in FILLINGS:
-            for band in (True, False):
+            # Cut to an oval, a crease between fingers is simply a drawing of a shut eye.
+            for band in (True,) if filling == "fingers" else (True, False):
                 events = watch(covered(frames, eyes, (start, start + 2), filling, band))
                 counts["trials"] += 1
                 if any(kind in CLOSURES for kind, _ in raised(events)):

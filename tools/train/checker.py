@@ -52,14 +52,30 @@ def face_samples(face: Face, random: np.random.Generator) -> Iterator[fitting.Sa
             yield patch_sample(whole, middle, size * np.exp(0.3j * random.normal()), NO_FACE, False)
 
 
+def plain_shapes(side: int, random: np.random.Generator) -> np.ndarray:
+    """A cab's trim: a few smooth shapes, which photographs of scenery seldom have."""
+    scene = np.full((side, side), random.uniform(0, 200), np.float32)
+    for _ in range(random.integers(4, 30)):
+        size = np.exp(random.uniform(1.5, 5, 2))
+        box = (random.uniform(0, side, 2).tolist(), size.tolist(), random.normal(0, 20))
+        level = random.uniform(0, 230)
+        if random.random() < 0.5:
+            cv2.ellipse(scene, box, level, int(random.choice([-1, -1, 3])))
+        else:
+            cv2.fillConvexPoly(scene, cv2.boxPoints(box).astype(np.int32), level)
+    return cv2.GaussianBlur(scene, (0, 0), random.uniform(0.6, 4))
+
+
 def lookalikes(portraits: Portraits, random: np.random.Generator) -> Iterator[fitting.Sample]:
-    """What the finder likes best in scenery, or in smooth noise."""
+    """What the finder likes best in scenery, smooth noise or plain shapes."""
     scene = random_scenery(portraits.backgrounds, 288, random)
     kind = random.random()
-    if kind < 0.15:
+    if kind < 0.1:
         coarse = random.normal(128, 40, random.integers(12, 70, 2)).astype(np.float32)
         scene = cv2.resize(coarse, scene.shape, interpolation=cv2.INTER_CUBIC)
-    elif kind < 0.3:  # Symmetry makes anything more like a face.
+    elif kind < 0.3:
+        scene = plain_shapes(len(scene), random)
+    if random.random() < 0.25:  # Symmetry makes anything more like a face.
         scene[:, 144:] = scene[:, 143::-1]
     pixels = scene.clip(0, 255).astype(np.uint8)
     level = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
@@ -72,7 +88,7 @@ def lookalikes(portraits: Portraits, random: np.random.Generator) -> Iterator[fi
 def samples(random: np.random.Generator) -> Iterator[fitting.Sample]:
     portraits = Portraits()
     while True:
-        for _ in range(4):
+        for _ in range(3):
             yield from face_samples(portraits.draw_in_cab(random, 0.5, 0.22), random)
         yield from lookalikes(portraits, random)
 

@@ -46,11 +46,23 @@ def _apply(face: Face, opacity: np.ndarray, level: np.ndarray | float) -> None:
         face.hidden[side] = max(face.hidden[side], hidden)
 
 
+def _mirror_window(face: Face, glass: np.ndarray, random: np.random.Generator) -> None:
+    """Windows and lamps seen in both lenses, with the eye still showing through."""
+    shapes = []
+    for _ in range(random.integers(1, 5)):
+        spot, half = random.normal(0, 0.14 * SIZE, 2), np.exp(random.uniform(-0.3, [2.4, 1.6]))
+        tilt = random.normal(0, 0.3)
+        shapes += [
+            _outline(e + spot + random.normal(0, 2.5, 2), half, 0.3, tilt) for e in face.eyes
+        ]
+    face.image += glass * _filled(shapes, 0.8) * face.skin() * random.uniform(0.1, 0.7)
+
+
 def wear_spectacles(face: Face, random: np.random.Generator, opaque: bool = False) -> None:
     narrowing = (face.eyes[1, 0] - face.eyes[0, 0]) / SIZE
     half = SIZE * np.array([random.uniform(0.35, 0.45) * narrowing, random.uniform(0.2, 0.37)])
     offset = SIZE * np.array([face.angles[0] / 300, 0.04 - face.angles[1] / 300])
-    offset[1] += random.normal(0, 0.05 * SIZE)
+    offset[1] += random.normal(0, 0.06 * SIZE)
     squareness = random.uniform(0.35, 1)
     lenses = [_outline(eye + offset, half, squareness, 0) for eye in face.eyes]
     glass = _filled(lenses, 0.6)
@@ -61,8 +73,10 @@ def wear_spectacles(face: Face, random: np.random.Generator, opaque: bool = Fals
     else:
         tint = random.uniform(0, 0.55) * random.random()
         face.image += glass * (reflection * random.uniform(0, 0.6) ** 2 - tint * face.image)
+        if random.random() < 0.45:
+            _mirror_window(face, glass, random)
     frame = np.zeros((CANVAS, CANVAS), np.uint8)
-    thickness = int(random.choice([1, 1, 2, 3, 4]))
+    thickness = int(random.choice([1, 1, 1, 2, 3, 4, 5]))
     bridge = (face.eyes + offset + [[half[0], -3], [-half[0], -3]]) * 16
     cv2.polylines(frame, [*lenses, bridge.astype(np.int32)], True, 255, thickness, cv2.LINE_AA, 4)
     level = face.skin() * (random.uniform(0, 0.4) if random.random() < 0.8 else 1.5)
@@ -113,16 +127,19 @@ def _patch_filling(
     face: Face, backgrounds: list[np.ndarray], random: np.random.Generator
 ) -> np.ndarray | float:
     kind = random.random()
-    if kind < 0.3:
-        shift = SIZE * np.array([random.normal(0, 0.2), random.choice([-0.65, 0.45, 0.6])])
+    if kind < 0.35:
+        shift = SIZE * np.array(
+            [random.normal(0, 0.2), random.uniform(0.4, 0.75) * random.choice([-1, 1])]
+        )
         zoom = random.choice([1, 1, 2, 4])
         matrix = cv2.getRotationMatrix2D((112, 92), random.normal(0, 8), zoom)
         matrix[:, 2] -= (shift + random.normal(0, 3, 2)) * zoom
         return cv2.warpAffine(face.image, matrix, (CANVAS, CANVAS), None, 1, cv2.BORDER_REFLECT)
     if kind < 0.45:
         return random_scenery(backgrounds, CANVAS, random)
-    if kind < 0.5:
-        return cv2.blur(cv2.blur(face.image, (25, 25)), (25, 25))
+    if kind < 0.55:
+        spread = (int(random.integers(20, 40)),) * 2
+        return cv2.blur(cv2.blur(face.image, spread), (9, 9))
     level = random.choice([face.skin() * random.uniform(0.6, 1.2), random.uniform(-30, 300)])
     grain = _mottle(random, *random.integers(4, 150, 2)) * random.choice([0, 0, 2, 6, 20])
     return np.clip(grain + float(level), 0, 270)

@@ -132,7 +132,7 @@ class FaceBank:
             self._faces.append((image, placed))
             # Shut and narrow eyes, and heads turned far, are rare and matter most.
             gap, turn = mesh.lid_gaps(placed).mean(), np.abs(mesh.head_angles(placed)).max()
-            yield 1 + 5 * (gap < 0.04) + (gap < 0.07) + (turn > 25)
+            yield 1 + 4 * (gap < 0.048) + (gap < 0.07) + (turn > 25)
 
     def __len__(self) -> int:
         return len(self._faces)
@@ -169,8 +169,8 @@ class FaceBank:
     def _face(image: np.ndarray, points: np.ndarray) -> Face:
         eyes = mesh.eye_centres(points).copy()
         gaps = mesh.lid_gaps(points) * (eyes[1, 0] - eyes[0, 0]) / SIZE
-        # MediaPipe leaves a gap of about 0.02 in an eye that is shut.
-        gaps = np.maximum(gaps - 0.018 * np.clip((0.08 - gaps) / 0.055, 0, 1), 0)
+        # MediaPipe leaves a gap of about 0.015 in an eye that is shut.
+        gaps = np.maximum(gaps - 0.012 * np.clip((0.04 - gaps) / 0.02, 0, 1), 0)
         face = Face(image.astype(np.float32), points, eyes, gaps, mesh.head_angles(points))
         yaw = face.angles[0]
         face.hidden[int(yaw > 0)] = np.clip((abs(yaw) - 42) / 14, 0, 1)

@@ -22,8 +22,10 @@ class Portraits:
         if random.random() < 0.25:
             lids.light_with_infrared(face, random)
         if random.random() < shut and face.gaps.min() > 0.06:
-            lids.lower_lids(face, 1.0 if random.random() < 0.5 else random.uniform(0.1, 1), random)
-        if random.random() < 0.2:
+            # Telling a slit from a shut lid is the hard part, so slits are drawn often.
+            closure = random.choice([1, 1, random.uniform(0.55, 0.9), random.uniform(0.1, 1)])
+            lids.lower_lids(face, closure, random)
+        if random.random() < 0.3:
             coverings.wear_spectacles(face, random)
         if random.random() < covered:
             coverings.cover(face, self.backgrounds, random)
@@ -75,7 +77,7 @@ def relight(pictures: np.ndarray) -> np.ndarray:
     shading = torch.nn.functional.interpolate(
         torch.randn(count, 1, 3, 3), (height, width), mode="bilinear", align_corners=True
     )[:, 0]
-    levels = (levels.log_() * normal(0.25).exp() + shading * sometimes(0.6, 0, 0.4)).exp_()
+    levels = (levels.log_() * normal(0.3).exp() + shading * sometimes(0.6, 0, 0.4)).exp_()
     # Exposed for the middle, where the face is: from dim to burnt out.
     middle = levels[:, height // 4 : -height // 4, width // 4 : -width // 4].mean((1, 2), True)
     exposure = 110 * (normal(0.3) - sometimes(0.2, 0, 1.7)).exp() + sometimes(0.12, 50, 130)

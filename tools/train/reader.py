@@ -14,7 +14,7 @@ from tools.train.portraits import HIDDEN_OVER, SEEN_UNDER, Portraits, photograph
 
 UNKNOWN = np.nan
 NO_EYE = np.array([UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, 1, UNKNOWN])
-SHUT_GAP = 0.028
+SHUT_GAP = 0.022
 NARROWEST_OPEN = 0.045
 BROWS_NOSTRILS_LIPS = [105, 334, 66, 296, 52, 282, 2, 98, 327, 13, 14, 61, 291, 17]
 
@@ -50,7 +50,7 @@ def face_samples(face: Face, random: np.random.Generator) -> Iterator[fitting.Sa
         shift = complex(*random.normal(0, random.choice([0.025, 0.05, 0.1]), 2))
         shift /= max(abs(shift) / 0.21, 1)
         gap = face.gaps[side] * SIZE * zoom / abs(axis)
-        shut = 1 / (1 + np.exp((face.gaps[side] - SHUT_GAP) / 0.005))
+        shut = 1 / (1 + np.exp((face.gaps[side] - SHUT_GAP) / 0.004))
         targets = np.array(
             [shift.real / SHIFT_UNIT, shift.imag / SHIFT_UNIT, gap / GAP_UNIT, shut, 0, UNKNOWN]
         )
@@ -96,7 +96,7 @@ class InfraredEyes:
 def samples(random: np.random.Generator) -> Iterator[fitting.Sample]:
     portraits, infrared = Portraits(), InfraredEyes()
     while True:
-        yield from face_samples(portraits.draw(random, 0.2, 0.36, 0.24), random)
+        yield from face_samples(portraits.draw(random, 0.2, 0.38, 0.26), random)
         for _ in range(2):
             yield infrared.sample(random)
         if random.random() < 0.25:
@@ -106,9 +106,11 @@ def samples(random: np.random.Generator) -> Iterator[fitting.Sample]:
 def losses(outputs: torch.Tensor, targets: torch.Tensor) -> dict[str, torch.Tensor]:
     outputs = outputs[:, 0, 0]
     too_narrow = fitting.known_mean(lambda a, b: (b - a).relu(), outputs[:, 2], targets[:, 5])
+    # Squared, so that a lid that may or may not be shut reads as in between.
+    gap = fitting.known_mean(lambda a, b: (a - b) ** 2, outputs[:, 2], targets[:, 2])
     return {
         "centre": 1.5 * fitting.distance(outputs[:, :2], targets[:, :2]),
-        "gap": fitting.distance(outputs[:, 2], targets[:, 2]) + 0.2 * too_narrow,
+        "gap": gap + 0.2 * too_narrow,
         "shut": 2 * fitting.surprise(outputs[:, 3], targets[:, 3]),
         "hidden": 2 * fitting.surprise(outputs[:, 4], targets[:, 4]),
     }

@@ -1,0 +1,61 @@
+"""Videos as people really have them, made with FFmpeg."""
+
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from edge.capture.video import VideoFile
+from edge.errors import InputError
+
+pytestmark = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
+
+
+def make(path, *options, size="64x48"):
+    pattern = ["-f", "lavfi", "-i", f"testsrc=size={size}:rate=20:duration=3"]
+    subprocess.run(["ffmpeg", "-v", "error", *pattern, *options, path], check=True)
+    return path
+
+
+def times(path):
+    return [frame.t for frame in VideoFile(path)]
+
+
+def test_colour_of_odd_size_comes_out_grey_and_whole(tmp_path):
+    frames = list(VideoFile(make(tmp_path / "a.mkv", "-c:v", "ffv1", size="65x49")))
+    assert {frame.pixels.shape for frame in frames} == {(49, 65)}
+    assert [frame.t for frame in frames] == approx(np.arange(60) / 20)
+
+
+def test_rotation_in_the_metadata_is_applied(tmp_path):
+    plain, turned = make(tmp_path / "a.mp4"), tmp_path / "b.mp4"
+    # The track header's matrix: the identity becomes a quarter turn clockwise.
+    identity, quarter = ([1, 0, 0, 0, 1], [0, 1, 0, -1, 0])
+    old, new = ((np.array(m) * 65536).astype(">i4").tobytes() for m in (identity, quarter))
+    head, track = plain.read_bytes().split(b"tkhd")
+    turned.write_bytes(head + b"tkhd" + track.replace(old, new, 1))
+    first, second = (next(iter(VideoFile(path))).pixels for path in (plain, turned))
+    assert np.array_equal(second, np.rot90(first, -1))
+
+
+@pytest.mark.parametrize("suffix", ["mkv", "mp4"])
+def test_a_variable_rate_keeps_its_own_times(tmp_path, suffix):
+    path = make(tmp_path / f"a.{suffix}", "-vf", "select='lt(n,5)+gt(n,49)'", "-fps_mode", "vfr")
+    assert times(path) == approx(np.r_[0:5, 50:60] / 20)
+
+
+def test_a_bare_stream_gets_rising_times(tmp_path):
+    found = times(make(tmp_path / "a.h264"))
+    assert len(found) == 60
+    assert min(np.diff(found)) > 0.03
+
+
+def test_a_longer_sound_track_is_not_damage(tmp_path):
+    assert len(times(make(tmp_path / "a.mp4", "-f", "lavfi", "-i", "sine=duration=6"))) == 60
+
+
+def test_frames_past_the_limit_are_refused_on_opening(tmp_path):
+    with pytest.raises(InputError, match="8192"):
+        VideoFile(make(tmp_path / "a.mkv", "-c:v", "ffv1", "-frames:v", "1", size="8200x40"))

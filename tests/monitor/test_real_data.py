@@ -1,0 +1,60 @@
+"""Real people. The full figures come from tools/measure."""
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from edge.capture.images import read_image
+from edge.capture.video import VideoFile
+from edge.locate import locate
+from tools.data import labelled_eyes, worse_eye_error
+from tools.measure.videos import CLOSURES, false_closures_when_covered, raised, watch
+
+
+def error(faces, truth):
+    return worse_eye_error(np.array([(e.x, e.y) for e in faces[0]]), truth) if faces else np.inf
+
+
+def test_shut_eyes_raise_microsleep_and_sleep(real_data):
+    alerts = raised(watch(VideoFile(real_data / "clips" / "eyes_shut.mp4")))
+    assert dict(alerts) == approx({"microsleep": 5.4, "sleep": 7.4}, abs=0.25)
+
+
+def test_expressions_raise_nothing(real_data):
+    assert raised(watch(VideoFile(real_data / "clips" / "awake_expressions.mp4"))) == []
+
+
+def test_a_swinging_head_alarms_only_once_it_strays(real_data):
+    alerts = raised(watch(VideoFile(real_data / "clips" / "head_swings.mp4")))
+    assert any(7 <= t <= 15 for _, t in alerts)
+    assert all(t >= 11.5 for kind, t in alerts if kind in CLOSURES)
+
+
+def test_covered_eyes_are_no_closure(real_data):
+    path = real_data / "blinks" / "000003M_FNN.avi"
+    counts = false_closures_when_covered(path, list(VideoFile(path)))
+    assert counts["trials"] > 10
+    assert counts["false"] == 0
+
+
+@pytest.mark.parametrize("name", ["pair1", "pair2", "pair3"])
+def test_infrared_pairs(real_data, name):
+    pair = [read_image(real_data / "infrared" / f"{name}_{x}.png") for x in ("bright", "dark")]
+    assert error(locate(*pair), labelled_eyes("infrared")[name]) <= 0.05
+
+
+@pytest.mark.parametrize("name", ["still_tilted.png", "still_glasses.png"])
+def test_infrared_stills(real_data, name):
+    faces = locate(read_image(real_data / "infrared" / name))
+    assert error(faces, labelled_eyes("infrared")[name]) <= 0.10
+
+
+def test_bioid(real_data):
+    errors = np.array(
+        [
+            error(locate(read_image(real_data / "bioid" / name)), truth)
+            for name, truth in labelled_eyes("bioid").items()
+        ]
+    )
+    assert np.mean(errors <= 0.05) >= 0.95
+    assert np.mean(errors <= 0.10) >= 0.993
