@@ -5,6 +5,7 @@ import socket
 import ssl
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from paho.mqtt.client import Client
@@ -33,6 +34,7 @@ class Broker:
 
     def client(self, client_id: str) -> Client:
         client = Client(CallbackAPIVersion.VERSION2, client_id, reconnect_on_failure=False)
+        client.on_socket_open = _send_at_once
         if self.username:
             client.username_pw_set(self.username, self.password)
         if self.tls:
@@ -42,8 +44,6 @@ class Broker:
     def connect(self, client: Client) -> None:
         """Raises OSError. The broker's answer comes later, through the client's loop."""
         client.connect(self.host, self.port, KEEPALIVE_S)
-        # Else an alert could wait 40 ms behind the acknowledgement of the packet before it.
-        client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # type: ignore[union-attr]
 
     def explain(self, error: OSError) -> str:
         if isinstance(error, ssl.SSLCertVerificationError):
@@ -55,6 +55,11 @@ class Broker:
         if isinstance(error, BrokerError):
             return f"{self} {error}"
         return f"cannot reach {self} ({error.strerror or error}); check the address and the network"
+
+
+def _send_at_once(_client: Client, _data: Any, sock: Any) -> None:
+    # Else an alert could wait 40 ms for the acknowledgement of the packet before it.
+    sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
 
 class BrokerError(OSError):
