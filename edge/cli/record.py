@@ -4,13 +4,12 @@ import logging
 import signal
 from pathlib import Path
 from threading import Event
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING
 
 import click
-import msgspec
 
+from edge.cli.options import chosen_settings, source_options
 from edge.errors import InputError
-from edge.settings import Lighting, load_settings
 
 if TYPE_CHECKING:
     from edge.capture.recording_writer import Recorder
@@ -22,9 +21,7 @@ log = logging.getLogger(__name__)
 
 @click.command("record")
 @click.argument("out", type=click.Path(path_type=Path))
-@click.option("--config", type=click.Path(path_type=Path), help="The settings file.")
-@click.option("--source", help="camera (the default), sim, a webcam, a video or a recording.")
-@click.option("--lighting", type=click.Choice(get_args(Lighting)), help="How a video was lit.")
+@source_options
 @click.option(
     "--seconds",
     type=click.FloatRange(min=0, min_open=True),
@@ -41,8 +38,7 @@ def command(
     from edge.monitor import Monitor
     from edge.sources import open_source
 
-    flags = {name: value for name, value in [("source", source), ("lighting", lighting)] if value}
-    settings = msgspec.structs.replace(load_settings(config), **flags)
+    settings = chosen_settings(config, source, lighting)
     monitor = Monitor(settings)  # Before the camera: loading would hold up its pulses.
     stop = Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):

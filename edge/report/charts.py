@@ -14,7 +14,7 @@ HEIGHT = 100
 NARROWEST_MARK = 2.5
 """In columns, so that a one-second alert shows on a twelve-hour trip."""
 MOST_TICKS = 6
-TICK_STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200)
+TICK_STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 10800, 21600, 43200)
 
 
 @dataclass(frozen=True)

@@ -69,10 +69,9 @@ def clock(t: float) -> str:
 
 
 def tick(t: float, trip_seconds: float) -> str:
-    unit, seconds = ("h", 3600) if trip_seconds > 10_800 else ("min", 60)
     if trip_seconds <= 180:
-        unit, seconds = "s", 1
-    return f"{t / seconds:,.0f} {unit}"
+        return f"{t:,.0f} s"
+    return f"{t / 60:,.0f} min" if trip_seconds <= 3600 else f"{t / 3600:,g} h"
 
 
 def length(seconds: float) -> str:

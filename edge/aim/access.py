@@ -1,0 +1,65 @@
+"""Who may see the pictures: this machine, or whoever has the token. Never another web site."""
+
+import secrets
+import socket
+from collections.abc import Mapping
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+import ifaddr
+
+TOKEN_BYTES = 12
+
+
+class Access:
+    """For a server asked to listen on `host`, which turned out to be `address`."""
+
+    def __init__(self, host: str, address: str) -> None:
+        self._address = ip_address(address)
+        self.token = None if self._address.is_loopback else secrets.token_urlsafe(TOKEN_BYTES)
+        self._names = {"localhost", host.lower()}
+        if self.token:
+            machine = socket.gethostname().lower()
+            self._names |= {machine, f"{machine.split('.')[0]}.local"}
+
+    @property
+    def query(self) -> str:
+        return f"?token={self.token}" if self.token else ""
+
+    def links(self, port: int) -> list[str]:
+        """What to open. A phone can do nothing with 0.0.0.0, so each real address is given."""
+        addresses = [self._address]
+        if self._address.is_unspecified:
+            own = [ip.ip for adapter in ifaddr.get_adapters() for ip in adapter.ips]
+            every = [ip_address(ip if isinstance(ip, str) else ip[0]) for ip in own]
+            usable = [
+                address
+                for address in every
+                if address.version == self._address.version
+                and not (address.version == 6 and address.is_link_local)
+            ]
+            addresses = [address for address in usable if not address.is_loopback] or usable
+        hosts = [f"[{address}]" if address.version == 6 else address for address in addresses]
+        return [f"http://{host}:{port}/{self.query}" for host in hosts]
+
+    def refusal(self, headers: Mapping[str, str], token: str, is_page: bool) -> str | None:
+        """Why a request is refused, if it is. A link on another site may open the page itself."""
+        host = headers.get("Host", "")
+        if not self._is_own(host):
+            return "This is not a name of this unit. Open the link that lidwatch aim printed."
+        from_elsewhere = headers.get("Sec-Fetch-Site", "none") not in ("same-origin", "none")
+        origin = headers.get("Origin")
+        if origin not in (None, f"http://{host}") or (from_elsewhere and not is_page):
+            return "Requests from other sites are refused."
+        if self.token and not secrets.compare_digest(ascii(token), ascii(self.token)):
+            return "The token is missing or out of date. Open the link that lidwatch aim printed."
+        return None
+
+    def _is_own(self, host: str) -> bool:
+        """Another site can point its own name at this unit, but it cannot pose as an address.
+        The port is free to differ, as it does through an SSH tunnel."""
+        try:
+            name = urlsplit(f"//{host}").hostname or ""
+            return name in self._names or ip_address(name).is_loopback or bool(self.token)
+        except ValueError:
+            return False
