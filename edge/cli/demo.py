@@ -33,7 +33,8 @@ def command(annotate: Path | None) -> None:
             monitor = Monitor(Settings(source="sim", lighting="alternating"))
             cab = SimulatedCab(script)
             next(iter(cab))  # Compiles the simulator's kernels before the clock starts.
-        dashboard = Dashboard(console, script.seconds) if console.is_interactive else None
+        can_draw = console.is_interactive and not console.options.ascii_only
+        dashboard = Dashboard(console, script.seconds) if can_draw else None
         if dashboard:
             stack.enter_context(dashboard.live)
         for frame in cab:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Self
 
 import cv2
+import msgspec
 import numpy as np
 
 from edge.errors import InputError
@@ -41,7 +42,7 @@ class SceneBuilder:
         seen = FrameEvent(frame.t, frame.index, Mode.NONE, ())
         for event in events:
             if isinstance(event, FrameEvent):
-                seen = event
+                seen = msgspec.structs.replace(event, t=frame.t)  # An event's time is rounded.
             elif isinstance(event, Alert):
                 (self._alerts.discard if event.phase == "end" else self._alerts.add)(event.kind)
         self._trace.append((frame.t, mean_openness(seen.eyes)))
@@ -52,6 +53,14 @@ class SceneBuilder:
             # Unequal rings would strobe, which is painful to watch.
             pixels = np.asarray(cv2.addWeighted(pixels, 0.5, previous.pixels, 0.5, 0), np.uint8)
         return Scene(pixels, seen, frozenset(self._alerts), tuple(self._trace), caption)
+
+
+def frame_rate(times: list[float]) -> float:
+    """The usual rate of frames taken at these times, leaving out any that were dropped."""
+    steps = np.diff(times) if times[1:] else np.array([1 / 30])
+    rate = 1 / float(steps[steps <= 1.5 * np.median(steps)].mean().clip(1 / 240, 1))
+    standard = min(round(rate), round(rate) / 1.001, key=lambda known: abs(known - rate))
+    return round(standard if abs(standard / rate - 1) < 0.01 else rate, 2)
 
 
 class AnnotatedVideo:
@@ -126,10 +135,8 @@ class AnnotatedVideo:
 
     def _begin(self) -> None:
         scenes, self._first = self._first, []
-        steps = np.diff([scene.event.t for scene in scenes]) if scenes[1:] else np.array([1 / 30])
-        # The mean sees through timestamps in whole milliseconds; dropped frames are left out of it.
-        step = steps[steps <= 1.5 * np.median(steps)].mean()
-        self._start, self._rate = scenes[0].event.t, round(1 / float(step.clip(1 / 240, 1)), 2)
+        times = [scene.event.t for scene in scenes]
+        self._start, self._rate = times[0], frame_rate(times)
         self._picture = annotate(scenes[0])
         height, width = self._picture.shape[:2]
         codec = cv2.VideoWriter.fourcc(*"mp4v")

@@ -83,7 +83,9 @@ def draw_eyes(picture: np.ndarray, eyes: Sequence[EyeReport], zoom: float = 1) -
             EyeState.UNKNOWN: [],
         }[state]
         lines = [centre + np.array(line) @ axes for line in (*corners, *marks)]
-        draw_lines(picture, lines, EYE_COLOURS[state], dist(across, (0, 0)) / 48)
+        width = max(dist(across, (0, 0)) / 42, 1)
+        draw_lines(picture, lines, INK, width + 2)  # So that the colour shows on bright skin.
+        draw_lines(picture, lines, EYE_COLOURS[state], width)
 
 
 def draw_faces(pixels: Pixels, faces: Iterable[Sequence[EyeReport]]) -> np.ndarray:

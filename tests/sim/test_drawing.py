@@ -63,7 +63,7 @@ def test_unequal_rings_do_not_strobe():
     assert [scene.pixels[0, 0] for scene in shown[1:]] == [120] * 3
 
 
-@pytest.mark.parametrize("fps", [15, 29.97, 60])
+@pytest.mark.parametrize("fps", [12.5, 29.97, 60])
 def test_an_alarm_shows_at_its_own_time_though_frames_were_dropped(tmp_path, fps):
     count = round(2 * fps)
     alerts = {
@@ -74,7 +74,7 @@ def test_an_alarm_shows_at_its_own_time_though_frames_were_dropped(tmp_path, fps
         for n in set(range(count)) - {3, 8, 9, 10}:
             video.write(grey(5 + round(n / fps, 3)), alerts.get(n, []))
     pictures, rate = read_back(tmp_path / "out.mp4")
-    assert rate == pytest.approx(fps, rel=0.01)
+    assert rate == pytest.approx(fps, rel=0.002)
     assert len(pictures) == count
     assert [n for n, p in enumerate(pictures) if is_red(p)] == list(range(round(fps), count - 3))
 
