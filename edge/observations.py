@@ -36,7 +36,7 @@ class Eye:
     """In eye distances from a picture, in any unit from a trace; None when UNKNOWN."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class HeadPose:
     """Degrees from facing the camera."""
 

@@ -44,13 +44,18 @@ class Commands(click.Group):
             ctx.exit(130)
 
 
-@click.group(cls=Commands)
-@click.version_option(__version__, prog_name="lidwatch")
-def main() -> None:
-    """A driver-fatigue monitor for single-board computers."""
+def quieten_libraries() -> None:
+    """They read these as they are imported."""
     # The decoders' own complaints would bury the one line that names the cause.
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
     # No matrix here is large enough to share out, and idle workers spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+@click.group(cls=Commands)
+@click.version_option(__version__, prog_name="lidwatch")
+def main() -> None:
+    """A driver-fatigue monitor for single-board computers."""
+    quieten_libraries()
     logging.basicConfig(format="lidwatch: %(message)s", level=logging.INFO)

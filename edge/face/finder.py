@@ -1,6 +1,7 @@
 """The face finder: a sweep proposes, and the checker looks closely at the best proposals."""
 
 from edge.face.checker import Face, check_faces, face_between
+from edge.face.lids import PLAINLY_SEEN
 from edge.face.proposals import Proposal, propose, pyramid
 from edge.face.reader import EyelidReader
 from edge.frames import Pixels
@@ -12,7 +13,6 @@ BAND_ROWS, BAND_STEP = 64, 40
 MOST_PROPOSALS = 8
 SMALLEST_FACE = 14.0
 WORTH_ANOTHER_LOOK, LIKELY, CERTAIN = 0.1, 0.9, 0.9995
-PLAINLY_SEEN = 0.1
 
 
 def distinct(faces: list[Face]) -> list[Face]:

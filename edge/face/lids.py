@@ -9,7 +9,12 @@ SHUT_OVER = 0.5
 # and the checker, which sees the whole hand, may object.
 SHUT_SEEN_UNDER = 0.4
 COVERED_OVER = 0.9
-LOW_GAP = 0.045
+PLAINLY_SEEN = 0.1
+LOW_GAP, WIDE_OPEN_GAP = 0.045, 0.06
+
+
+def plainly_open(reading: Reading) -> bool:
+    return reading.gap > WIDE_OPEN_GAP and reading.hidden < PLAINLY_SEEN
 
 
 def judge_eye(reading: Reading, covered: float) -> Eye:

@@ -7,6 +7,7 @@ import cv2
 
 from edge.face.checker import Face, face_between
 from edge.face.finder import FaceFinder, confirm
+from edge.face.lids import WIDE_OPEN_GAP
 from edge.face.mode import ModeSwitch
 from edge.face.reader import EyelidReader
 from edge.face.seat import Seat
@@ -21,11 +22,10 @@ from edge.visible import EyeTracker
 
 SEARCH_EVERY_S, SEARCH_EMPTY_SEAT_S = 0.1, 0.2
 JUST_LOST_S = 2.0
-LOOK_AROUND_S, LOOK_AROUND_SETTLING_S = 2.0, 0.4
+LOOK_AROUND_S, LOOK_AROUND_SETTLING_S = 3.0, 0.5
 """While the driver is followed, the finder only has to learn who else is there."""
 PUPIL_REACH = 0.35
 """How far from an eye's last place its pupil may be, in eye distances."""
-WIDE_OPEN_GAP = 0.06
 
 
 class Observer:

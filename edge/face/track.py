@@ -4,7 +4,7 @@ import cmath
 import math
 
 from edge.face.checker import Face, check_faces
-from edge.face.lids import SEEN_UNDER, judge_eye
+from edge.face.lids import SEEN_UNDER, judge_eye, plainly_open
 from edge.face.reader import EyelidReader, Reading
 from edge.frames import Pixels
 from edge.observations import Eye, EyeState
@@ -19,6 +19,8 @@ STILL = 0.03
 MOMENTUM = 0.6
 READ_AGAIN_OVER = 0.1
 """The reader is best with the eye in the middle of its patch."""
+IN_TURN_WITHIN_S = 0.051
+STEADY_GAP = 0.1
 ASTRAY = 0.22
 PUPIL_AGREES = 0.1
 FACE_OVER = 0.3
@@ -41,22 +43,28 @@ class FaceTrack:
         self._checked_at = self._confirmed_at = self._detected_at = t
         self._movement = 0j
         self._trouble = False
+        self._readings: list[Reading] = []
+        self._read_at = -math.inf
+        self._turn = 0
         detector.start(face.eyes)
 
     def read(self, pixels: Pixels, t: float, pupils: Pupils, detect: bool) -> tuple[Eye, Eye]:
         """The eyes in this frame. `detect` asks for the tracker for ordinary light."""
         before = self.face
         left, right = self._expect(pixels, t, pupils, detect)
-        readings = self._read(pixels, left, right)
+        readings = self._read_in_turn(pixels, t, left, right) or self._read(pixels, left, right)
         self._move_to(readings, left, right)
 
         # A lid that has just come down may be a hand, so the checker is asked at once.
-        trouble = any(r.hidden > SEEN_UNDER or r.shut > 0.5 for r in readings)
-        hidden = all(r.hidden > SEEN_UNDER for r in readings)
+        first, second = readings
+        trouble = (
+            max(first.hidden, second.hidden) > SEEN_UNDER or max(first.shut, second.shut) > 0.5
+        )
+        hidden = min(first.hidden, second.hidden) > SEEN_UNDER
         wait = CHECK_WHILE_HIDDEN_S if hidden else CHECK_EVERY_S
         if t - self._checked_at >= wait - 1e-3 or (trouble and not self._trouble):
             readings = self._check(pixels, t, readings, pupils)
-        self._trouble = trouble
+        self._trouble, self._readings, self._read_at = trouble, readings, t
 
         face = self.face
         self._movement = face.middle - before.middle
@@ -84,6 +92,27 @@ class FaceTrack:
             return complex(*found[0]), complex(*found[1])
         drift = MOMENTUM * self._movement if moving else 0j
         return face.left + drift, face.right + drift
+
+    def _read_in_turn(
+        self, pixels: Pixels, t: float, left: complex, right: complex
+    ) -> list[Reading] | None:
+        """Lids move together, so while both are plainly open each eye is read every other frame.
+
+        None asks for both to be read: that is the answer to any change or doubt.
+        """
+        if t - self._read_at > IN_TURN_WITHIN_S or not all(map(plainly_open, self._readings)):
+            return None
+        side = self._turn = 1 - self._turn
+        face, before, idle = self.face, self._readings[side], self._readings[1 - side]
+        centre, other = (right, left) if side else (left, right)
+        [reading] = self._reader.read_at(pixels, (centre,), face.axis)
+        shift = complex(reading.x, reading.y) - centre
+        steady = abs(reading.gap - before.gap) < STEADY_GAP * before.gap
+        if not (steady and plainly_open(reading) and abs(shift) < STILL * face.size):
+            return None
+        other += shift
+        idle = Reading(other.real, other.imag, idle.gap, idle.shut, idle.hidden)
+        return [idle, reading] if side else [reading, idle]
 
     def _read(self, pixels: Pixels, left: complex, right: complex) -> list[Reading]:
         axis, centres = self.face.axis, (left, right)
