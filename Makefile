@@ -1,0 +1,47 @@
+# Each target first sets up the virtual environment that it needs.
+PYTHON ?= python3
+VENV ?= .venv
+PEER ?= .venv-mediapipe
+# Extra requirements, such as pinned versions.
+PINS ?=
+BIN = $(VENV)/bin
+
+.PHONY: demo test lint labels models benchmark
+
+demo: $(VENV)/.installed
+	$(BIN)/lidwatch demo
+
+test: $(VENV)/.with-test
+	$(BIN)/pytest -q
+
+lint: $(VENV)/.with-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+labels: $(PEER)/.installed
+	$(PEER)/bin/python -m tools.label
+
+# The checker learns from the finder's mistakes, so the finder comes first.
+models: labels $(VENV)/.with-train
+	set -e; for model in finder checker reader ppca ipd sim_face drowsiness; do \
+		$(BIN)/python -m tools.train.$$model; done
+
+benchmark: $(VENV)/.installed $(PEER)/.installed
+	$(BIN)/python -m tools.measure.speed --peer $(PEER)/bin/python
+
+$(VENV)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install -q -e '.[aim]' $(PINS)
+	touch $@
+
+$(VENV)/.with-%: $(VENV)/.installed
+	$(BIN)/pip install -q -e '.[$*]' $(PINS)
+	touch $@
+
+# MediaPipe needs Python 3.12 or older, and its own NumPy and OpenCV.
+$(PEER)/.installed:
+	$(PYTHON) -m venv $(PEER)
+	$(PEER)/bin/pip install -q mediapipe==0.10.21
+	touch $@
