@@ -57,7 +57,7 @@ function showPictures(update) {
   const name = [chosen, "plain", "bright"].find((choice) => choice in pictures);
   find("#pictures").style.setProperty("--shape", size[0] / size[1]);
   showPicture(find("#large"), pictures[name], update);
-  find("figcaption").textContent = pictures[name] ? CAPTIONS[name] : "This source has no pictures";
+  find("#caption").textContent = pictures[name] ? CAPTIONS[name] : "This source has no pictures";
   for (const button of find("#choices").children) {
     const picture = pictures[button.dataset.picture];
     showPicture(button, picture, update);

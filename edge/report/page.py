@@ -128,7 +128,7 @@ def _verdict(trip: Trip, sight: Sight) -> tuple[str, str, list[str]]:
     findings = []
     if closures := trip.spans_of(*CLOSURE_KINDS):
         times = wording.times(len(closures))
-        findings.append(("danger", f"The driver's eyes stayed shut dangerously long {times}."))
+        findings.append(("danger", f"The sleep alarm was raised {times}."))
     for kind, sentence in (
         ("drowsy", "The driver was drowsy {}."),
         ("distracted", "The driver looked away from the road for too long {}."),

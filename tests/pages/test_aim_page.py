@@ -65,7 +65,7 @@ def test_an_installer_sees_the_driver_and_draws_the_seat(page, screen, moment, c
         expect(page.locator("#outcome")).to_contain_text("Saved.")
         screen("aim")
         page.click("[data-picture=difference]")
-        expect(page.locator("figcaption")).to_contain_text("Difference")
+        expect(page.locator("#caption")).to_contain_text("Difference")
     expect(page.locator("#trouble")).to_contain_text("No answer")
     assert load_settings(config).seat.region == pytest.approx((0.25, 0.3, 0.8, 0.95), abs=0.01)
     assert config.read_bytes().startswith(FILE.encode())

@@ -28,7 +28,7 @@ def test_one_closure_that_escalates_is_one_finding_and_two_alerts(tmp_path):
             alert(14.5, "microsleep", "end", duration=4.5),
         ),
     )
-    assert text(page, "verdict") == "The driver's eyes stayed shut dangerously long once."
+    assert text(page, "verdict") == "The sleep alarm was raised once."
     assert "Alerts 2 Longest sleep 4.5 s" in text(page, "totals")
     assert "0:00:11 Microsleep 4.5 s Eyes shut for 1.0 s when raised At 88 km/h" in text(page)
     assert "0:00:13 Asleep 4.5 s Eyes shut for 3.0 s when raised; head dropped" in text(page)

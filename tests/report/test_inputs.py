@@ -80,7 +80,7 @@ def test_a_journal(tmp_path):
     assert report(tmp_path / "j", "-o", tmp_path / "j.html").exit_code == 0
     shown = text((tmp_path / "j.html").read_text())
     assert "Live camera Unit truck-7" in shown
-    assert "dangerously long twice" in shown
+    assert "sleep alarm was raised twice" in shown
     assert "run 2 9 Mar 2026, 23:10:05 UTC Asleep 5 s" in shown
     assert "Driver in view" not in shown
 
@@ -88,7 +88,7 @@ def test_a_journal(tmp_path):
 def test_events_can_be_piped_in(tmp_path):
     command = [sys.executable, "-m", "edge", "report", "-", "-o", tmp_path / "p.html"]
     subprocess.run(command, input=CLEAN.encode(), check=True)
-    assert "dangerously long once" in text((tmp_path / "p.html").read_text())
+    assert "sleep alarm was raised once" in text((tmp_path / "p.html").read_text())
 
 
 @pytest.mark.parametrize(
