@@ -8,7 +8,7 @@ const CAPTIONS = {
   bright: "Bright: the inner ring makes the pupils glow",
   dark: "Dark: the outer ring leaves them black",
   difference: "Difference: little but the pupils should remain",
-  plain: "Live, in steady light",
+  plain: "In steady light",
 };
 
 const find = (selector) => document.querySelector(selector);
@@ -58,10 +58,9 @@ function showPictures(update) {
   find("#pictures").style.setProperty("--shape", size[0] / size[1]);
   showPicture(find("#large"), pictures[name], update);
   find("#caption").textContent = pictures[name] ? CAPTIONS[name] : "This source has no pictures";
+  find("#choices").hidden = !pictures.bright;
   for (const button of find("#choices").children) {
-    const picture = pictures[button.dataset.picture];
-    showPicture(button, picture, update);
-    button.disabled = !picture;
+    showPicture(button, pictures[button.dataset.picture], update);
     button.setAttribute("aria-pressed", button.dataset.picture === name);
   }
 }

@@ -5,6 +5,7 @@ for it, and the frame loop never touches a socket.
 """
 
 import asyncio
+import logging
 import os
 import socket
 import threading
@@ -15,6 +16,7 @@ from typing import Self
 import jinja2
 import msgspec
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 
 from edge.aim.access import Access
 from edge.aim.live import LiveView
@@ -38,6 +40,16 @@ HEADERS = {
 
 Region = tuple[Share, Share, Share, Share]
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
+
+
+def _is_our_fault(record: logging.LogRecord) -> bool:
+    """A garbled request, or a phone that goes out of range, deserves no traceback."""
+    _, error, _ = record.exc_info or (None, None, None)
+    return not isinstance(error, HttpProcessingError | ConnectionError)
+
+
+log = logging.getLogger(__name__)
+log.addFilter(_is_our_fault)
 
 
 class AimServer:
@@ -88,7 +100,7 @@ class AimServer:
         for name in ASSETS:
             app.router.add_get(f"/{name}", self._send_asset)
         # No access log: it would hold the token.
-        runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.2)
+        runner = web.AppRunner(app, access_log=None, logger=log, shutdown_timeout=0.2)
         await runner.setup()
         await web.SockSite(runner, self._socket).start()
         await self._stop.wait()

@@ -138,6 +138,16 @@ def test_an_old_picture_is_never_served_as_live(moment, monkeypatch):
         assert ask(server.port, "/update") == (503, "No pictures are coming from the source.")
 
 
+def test_garbled_and_abandoned_requests_leave_no_traceback(local, config, caplog):
+    half = b"PUT /seat HTTP/1.1\r\nHost: localhost\r\nContent-Length: 50\r\n\r\n["
+    for request in (b"GET / HTTP/1.1\r\nno colon\r\n\r\n", half):
+        with socket.create_connection(("127.0.0.1", local.port)) as browser:
+            browser.sendall(request)
+            assert ask(local.port, "/update")[0] == 200
+    assert ask(local.port, "/update")[0] == 200
+    assert (caplog.text, config.read_text()) == ("", FILE)
+
+
 def test_a_port_in_use_is_named(local, view):
     with pytest.raises(InputError, match=f"port {local.port}: Address already in use"):
         AimServer(view, "127.0.0.1", local.port, "truck", None)

@@ -87,7 +87,9 @@ def measure(name: str, camera: PacedCamera) -> str:
             browser.join()
     median, worst = np.percentile(camera.delays_ms, [50, 99])
     loop_ms, all_ms = (1000 * seconds / camera.frame_count for seconds in (loop_s, all_s))
-    return f"| {name} | {median:.2f} | {worst:.2f} | {loop_ms:.2f} | {all_ms - loop_ms:.2f} |"
+    return (
+        f"| {name} | {median:.2f} | {worst:.2f} | {loop_ms:.2f} | {max(all_ms - loop_ms, 0):.2f} |"
+    )
 
 
 def main() -> None:
