@@ -58,10 +58,10 @@ class Blink(Timed, tag="blink"):
 
 
 class Alert(Timed, tag="alert"):
-    """An alert raised or cleared at `t`. An `update` changes the level or muting of a live one."""
+    """An alert raised or cleared at `t`."""
 
     kind: AlertKind
-    phase: Literal["start", "update", "end"]
+    phase: Literal["start", "end"]
     duration: float | None = None
     level: int | None = None
     muted: bool = False

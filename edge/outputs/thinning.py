@@ -34,7 +34,7 @@ class StateThinner:
             self._latest = (event, alerts)
         elif not (event.phase == "end" and event.continued):
             others = tuple(kind for kind in alerts if kind != event.kind)
-            in_force = event.phase != "end" and not event.muted
+            in_force = event.phase == "start" and not event.muted
             self._latest = (status, tuple(sorted((*others, event.kind))) if in_force else others)
         return _gist(*before) != _gist(*self._latest)
 

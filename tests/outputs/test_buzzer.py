@@ -57,14 +57,8 @@ def test_the_briefest_microsleep_is_still_heard_and_seen_by_a_tracker():
     assert line == [(2, 3)]
 
 
-@pytest.mark.parametrize(
-    "unmuting",
-    [
-        [alert(5, phase="update")],
-        [alert(5, phase="end", muted=True, continued=True), alert(5, continued=True)],
-    ],
-)
-def test_a_muted_alert_is_silent_until_the_vehicle_moves(unmuting):
+def test_a_muted_alert_is_silent_until_the_vehicle_moves():
+    unmuting = alert(5, phase="end", muted=True, continued=True), alert(5, continued=True)
     beeps, line = play(alert(1, muted=True), *unmuting, alert(8, phase="end"))
     assert beeps[0][0] == 5
     assert line == [(5, 8)]
@@ -81,7 +75,11 @@ def test_a_fault_is_heard_while_drowsy_lasts():
 
 def test_distraction_that_goes_on_sounds_faster():
     first, _ = play(alert(0, "distracted", level=1))
-    second, _ = play(alert(0, "distracted", level=1), alert(0, "distracted", "update", level=2))
+    second, _ = play(
+        alert(0, "distracted", level=1),
+        alert(0, "distracted", "end", level=1, continued=True),
+        alert(0, "distracted", level=2, continued=True),
+    )
     assert len(second) > 2 * len(first)
 
 

@@ -19,7 +19,7 @@ numbers = st.floats() | st.sampled_from([99_999_999.9, 99_999.9, 400.0])
 @given(st.sampled_from(AlertKind), numbers, numbers, st.floats(-90, 90), st.floats(-180, 180))
 def test_no_sentence_is_too_long_whatever_the_numbers(kind, t, figure, latitude, longitude):
     sender = Sender("d" * 32, "camera")
-    raised = alert(t, kind, "update", duration=figure, level=2, speed_kmh=figure)
+    raised = alert(t, kind, duration=figure, level=2, speed_kmh=figure)
     raised = replace(raised, utc="2027-01-02T08:15:30Z", position=(latitude, longitude))
     text = sentences(replace(sender.aged(sender.label(raised, 99_999)), age=1e7))
     text += sentences(Status(t, kind, figure, figure, figure, figure, "infrared"))
@@ -29,11 +29,12 @@ def test_no_sentence_is_too_long_whatever_the_numbers(kind, t, figure, latitude,
     assert parsed(text, "A")[0][2] == kind
 
 
-def test_the_widest_alert_just_fits():
+def test_the_widest_alert_fits_with_no_field_left_empty():
     sender = Sender("cab7", "camera")
-    raised = alert(99_999_999.9, "hardware_fault", "update", duration=99_999.9, level=2)
+    raised = alert(99_999_999.9, "hardware_fault", duration=99_999.9, level=2)
     raised = replace(raised, speed_kmh=399.9, utc="2027-01-02T08:15:30Z")
-    assert len(sentences(replace(sender.aged(sender.label(raised, 9999)), age=1e7))) == 82
+    (fields,) = parsed(sentences(replace(sender.aged(sender.label(raised, 9999)), age=1e7)), "A")
+    assert all(fields)
 
 
 @pytest.mark.parametrize("share", [False, True])
