@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TextIO
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from edge.errors import InputError
 from edge.observations import Eye, EyeState, Observation
@@ -28,7 +29,8 @@ MAX_SECONDS = 1e10
 SLOWEST_STEP_S = 1.0
 NEW_DRIVER_AFTER_S = 30.0
 SETTLING_S = 2.0
-SURELY_SHUT = 0.2  # of the gap that the trace's open eyes reach
+SHUT_SHARE = 0.25  # of the trace's usual open gap
+WIDE_QUANTILE = 0.99  # the eyes may be shut for nearly all of a trace
 NOT_FOUND = -1.0  # what some trackers write for a missing eye
 
 
@@ -51,7 +53,7 @@ def read_trace(path: Path) -> Iterator[Observation]:
         raise InputError(f"{path}: the gzip data is damaged or cut short") from error
     times, gaps, line_numbers = table[:, 0], table[:, 1:3], table[:, 3]
     _check_rate(path, times)
-    shut_gap = SURELY_SHUT * _open_gap(gaps)
+    shut_gap = SHUT_SHARE * _open_gap(gaps)
     # Noise takes a shut eye a little under zero. Anything else negative is not a gap.
     wrong = np.argwhere((gaps < -shut_gap) | (gaps == NOT_FOUND))
     if len(wrong):
@@ -156,15 +158,22 @@ def _check_rate(path: Path, times: np.ndarray) -> None:
 
 
 def _open_gap(gaps: np.ndarray) -> float:
+    """The usual gap of the rows in which an eye is open."""
     widest = np.fmax(gaps[:, 0], gaps[:, 1])
     widest = widest[widest >= 0]
-    return float(np.quantile(widest, 0.95)) if len(widest) else 0.0
+    if len(widest) >= 3:
+        # A tracker's wild value seldom lasts three rows.
+        widest = sliding_window_view(widest, 3).min(axis=1)
+    if not len(widest):
+        return 0.0
+    wide = np.quantile(widest, WIDE_QUANTILE)
+    return float(np.quantile(widest[widest >= wide / 2], 0.5))
 
 
 def _observations(table: np.ndarray, shut_gap: float) -> Iterator[Observation]:
     """With no unit, eyes that are shut from the start show only against the rest of the file.
 
-    So until each driver's eyes have been open for a moment, gaps up to `shut_gap` are CLOSED.
+    So until each driver's eyes have stayed open for a moment, gaps up to `shut_gap` are CLOSED.
     """
     start = float(table[0, 0])
     driver, seen_at, previous, open_s = 0, 0.0, 0.0, 0.0
@@ -174,8 +183,8 @@ def _observations(table: np.ndarray, shut_gap: float) -> Iterator[Observation]:
         if not (math.isnan(left) and math.isnan(right)):
             if t - seen_at > NEW_DRIVER_AFTER_S:
                 driver, open_s = driver + 1, 0.0
-            elif seen_at == previous and (left > shut_gap or right > shut_gap):
-                open_s += t - previous
+            elif seen_at == previous and open_s < SETTLING_S:
+                open_s = open_s + t - previous if left > shut_gap or right > shut_gap else 0.0
             seen_at = t
         previous = t
         limit = shut_gap if open_s < SETTLING_S else -math.inf

@@ -3,13 +3,15 @@
 from dataclasses import dataclass
 
 from edge.fatigue.alerts import CLOSURE_KINDS, Alerts, Evidence
-from edge.fatigue.lids import CLOSED, OPEN
+from edge.fatigue.lids import CLOSED, OPEN, Lids
 from edge.fatigue.timing import SLACK_S
-from edge.observations import EyeState, HeadPose
+from edge.observations import HeadPose
 from edge.settings.fatigue import FatigueSettings
 
 # Shut time wins back the allowance for misread frames at this rate: one frame in eleven.
 FORGIVENESS = 0.1
+# Noise carries shut lids just over the closed limit, so such frames count for less as open.
+BARELY_OPEN, BARELY_OPEN_WEIGHT = 1.4, 0.25  # the first is a multiple of the limit
 
 
 @dataclass(slots=True)
@@ -21,34 +23,32 @@ class Closure:
     evident_at: float
     """When shut lids or a hanging head were last in view."""
     shut_s: float = 0.0
+    interrupted_s: float = 0.0
+    """Shut time that unknown spells have reset, with no open eye seen since."""
     open_s: float = 0.0
     hidden_since: float | None = None
     head_lowered: bool = False
-    alarms: int = 0
 
 
 class ClosureRule:
     def __init__(self, settings: FatigueSettings, alerts: Alerts) -> None:
+        self.alarming = False
         self._settings = settings
         self._alerts = alerts
         self._limits = (settings.microsleep_s, settings.sleep_s, settings.unresponsive_s)
         self._closure: Closure | None = None
 
-    @property
-    def alarming(self) -> bool:
-        return self._closure is not None and self._closure.alarms > 0
-
-    def step(self, t: float, dt: float, lids: EyeState, head: HeadPose | None) -> None:
+    def step(self, t: float, dt: float, lids: Lids, head: HeadPose | None) -> None:
         closure = self._closure
         if closure is None:
-            if lids is CLOSED:
+            if lids.state is CLOSED:
                 self._closure = Closure(t, t, head, t)
             return
         if head is not None:
             self._follow_head(closure, t, head)
-        if lids is OPEN:
-            self._see_open(closure, t, dt)
-        elif lids is CLOSED:
+        if lids.state is OPEN:
+            self._see_open(closure, t, dt, lids.widest)
+        elif lids.state is CLOSED:
             self._see_shut(closure, t, dt, head)
         else:
             self._see_nothing(closure, t, dt)
@@ -74,22 +74,29 @@ class ClosureRule:
     def _nodded(self, closure: Closure) -> bool:
         return closure.head_lowered and closure.shut_s >= self._settings.nod_closure_s - SLACK_S
 
-    def _see_open(self, closure: Closure, t: float, dt: float) -> None:
-        closure.open_s += dt
+    def _see_open(self, closure: Closure, t: float, dt: float, widest: float) -> None:
+        barely = widest < BARELY_OPEN * self._settings.closed_openness
+        closure.open_s += BARELY_OPEN_WEIGHT * dt if barely else dt
         if closure.open_s >= self._settings.reopened_s:
             self._end(t)
 
     def _see_shut(self, closure: Closure, t: float, dt: float, head: HeadPose | None) -> None:
         hidden_s = 0.0 if closure.hidden_since is None else t - closure.hidden_since
         if hidden_s > self._settings.unknown_spell_s + SLACK_S and not self._nodded(closure):
-            if not closure.alarms:
-                self._closure = Closure(t, t, head, t)
+            if not self.alarming:
+                self._restart(closure, t, head)
                 return
             closure.counted_until = t
         closure.hidden_since = None
         closure.evident_at = t
         closure.open_s = max(0.0, closure.open_s - FORGIVENESS * dt)
         self._count(closure, t)
+
+    def _restart(self, closure: Closure, t: float, head: HeadPose | None) -> None:
+        # Glare that comes every second would otherwise hide a sleep of any length.
+        if closure.shut_s >= self._settings.nod_closure_s - SLACK_S:
+            closure.interrupted_s += closure.shut_s
+        self._closure = Closure(t, t, head, t, interrupted_s=closure.interrupted_s)
 
     def _see_nothing(self, closure: Closure, t: float, dt: float) -> None:
         settings = self._settings
@@ -99,7 +106,7 @@ class ClosureRule:
                 # Between a shut frame and a hidden one, the lids count as shut.
                 closure.shut_s += min(dt, settings.unknown_spell_s)
                 closure.counted_until += min(dt, settings.unknown_spell_s)
-        held = closure.alarms or self._nodded(closure)
+        held = self.alarming or self._nodded(closure)
         if t - closure.evident_at > (settings.alarm_hold_s if held else settings.nod_within_s):
             self._end(t)
         elif self._nodded(closure):
@@ -108,14 +115,17 @@ class ClosureRule:
     def _count(self, closure: Closure, t: float) -> None:
         closure.shut_s += t - closure.counted_until
         closure.counted_until = t
+        in_all_s = closure.shut_s + closure.interrupted_s
+        if not self.alarming and in_all_s >= self._settings.sleep_s - SLACK_S:
+            closure.shut_s, closure.since = in_all_s, closure.since - closure.interrupted_s
         for kind, limit in zip(CLOSURE_KINDS, self._limits, strict=True):
             if closure.shut_s >= limit - SLACK_S and kind not in self._alerts.live:
                 evidence: Evidence = {"closed_s": round(closure.shut_s, 2)}
                 if self._nodded(closure):
                     evidence["head"] = "dropped"
                 self._alerts.start(t, kind, closure.since, evidence)
-                closure.alarms += 1
+                self.alarming = True
 
     def _end(self, t: float) -> None:
         self._alerts.end(t, *reversed(CLOSURE_KINDS))
-        self._closure = None
+        self._closure, self.alarming = None, False

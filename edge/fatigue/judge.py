@@ -108,7 +108,7 @@ class Judge:
         blink = self._blinks.step(t, dt, lids)
         if blink is not None:
             self._report_blink(blink)
-        self._closure.step(t, dt, lids.state, head)
+        self._closure.step(t, dt, lids, head)
         self._attention.step(t, head, self._closure.alarming)
         self._sight.step(
             t, dt, lids.state is not UNKNOWN, view, "eyes_hidden" if eyes else "no_face"

@@ -131,14 +131,30 @@ def test_events_depend_on_neither_the_unit_nor_the_first_time(tmp_path, unit, st
     assert events_of(tmp_path / "b.csv", scenes, unit, start) == expected
 
 
-@pytest.mark.parametrize("shut_gap", [0, 0.3, -0.1])
+@pytest.mark.parametrize("shut_gap", [0, 0.3, 1.15, -0.1])
 def test_a_trace_that_begins_asleep_is_caught(tmp_path, shut_gap):
     events = events_of(tmp_path / "a.csv", [(shut_gap, 4), (5, 5)])
     assert starts(events) == [("microsleep", 1), ("sleep", 3)]
 
 
-def test_a_wild_first_row_is_not_learnt_as_the_open_eye(tmp_path):
-    assert starts(events_of(tmp_path / "a.csv", [(60, 1 / 30), (5, 10)])) == []
+@pytest.mark.parametrize(
+    ("scenes", "at"),
+    [([(0.5, 60), (5, 2)], 1), ([(5, 0.3), (0.5, 10)], 1.3)],
+    ids=["last", "first"],
+)
+def test_a_trace_with_only_a_moment_of_open_eyes_is_caught(tmp_path, scenes, at):
+    assert starts(events_of(tmp_path / "a.csv", scenes))[0] == ("microsleep", at)
+
+
+def test_stray_open_rows_in_an_opening_sleep_are_not_learnt_as_the_open_eye(tmp_path):
+    events = events_of(tmp_path / "a.csv", [(1, 0.5), (1.4, 1 / 30)] * 80 + [(5, 5)])
+    ends = [e.t for e in events if isinstance(e, Alert) and e.phase == "end"]
+    assert min(ends) == pytest.approx(80 * 16 / 30, abs=0.2)
+
+
+@pytest.mark.parametrize("seconds", [2, 10])
+def test_a_wild_first_row_is_not_learnt_as_the_open_eye(tmp_path, seconds):
+    assert starts(events_of(tmp_path / "a.csv", [(60, 1 / 30), (5, seconds)])) == []
 
 
 def test_narrow_eyes_after_a_long_absence_are_a_new_driver(tmp_path):

@@ -61,8 +61,32 @@ def test_a_flash_of_glare_does_not_reset_a_closure(drive):
 
 
 def test_a_longer_covering_does(drive):
-    drive.see(AWAKE, 5).see(SHUT, 0.6).see(EYES_HIDDEN, 0.5).see(SHUT, 1.5)
+    drive.see(AWAKE, 5).see(SHUT, 0.6).see(EYES_HIDDEN, 0.5).see(SHUT, 3.5)
     assert drive.starts("microsleep") == [about(7.1)]
+    assert drive.starts("sleep") == [about(9.1)]
+
+
+def test_glare_every_second_does_not_hide_a_sleep(drive):
+    drive.see(AWAKE, 5).repeat(10, (SHUT, 0.7), (EYES_HIDDEN, 0.3))
+    (raised,) = drive.starts("sleep")
+    assert 8 < raised < 9.5
+    assert drive.alerts(phase="end") == []
+
+
+def test_closures_between_glare_do_not_add_up_across_an_open_eye(drive):
+    drive.see(AWAKE, 5).repeat(10, *[(SHUT, 0.45), (EYES_HIDDEN, 0.5)] * 2, (AWAKE, 0.3))
+    assert not drive.kinds & CLOSURES
+
+
+def test_noise_across_the_closed_limit_does_not_break_up_a_sleep(drive):
+    drive.see(AWAKE, 5).repeat(12, (lids(0.2), 0.5), (lids(0.28), 0.1))
+    assert drive.starts("microsleep") == [about(6)]
+    assert drive.starts("unresponsive") == [about(11)]
+    assert drive.alerts(phase="end") == []
+
+
+def test_blinks_with_the_lids_barely_open_between_them_are_no_closure(drive):
+    assert drive.see(AWAKE, 5).repeat(8, (lids(0.3), 0.6), (SHUT, 0.2)).alerts() == []
 
 
 def test_a_misread_frame_each_second_neither_delays_nor_clears_the_alarm():

@@ -90,7 +90,7 @@ def test_unknown_time_never_starts_a_closure_alert(camera, timeline):
 @quick
 @given(cameras, timelines(ANY_LOOK))
 def test_no_timeline_keeps_both_eyes_shut_without_an_alarm(camera, timeline):
-    drive = play(camera, [*timeline, "on"]).see(SHUT, 1.2 + 1 / camera[0])
+    drive = play(camera, [*timeline, "on"]).see(SHUT, 1.2)
     assert "microsleep" in live_after(drive.events)
 
 
