@@ -20,8 +20,6 @@ FACE_WIDTH, FACE_HEIGHT = 20, 11
 FACE_SPAN = 1.8
 FACE_DROP = 0.12
 """Patch widths, and how far the face patch's middle lies below the eyes, in eye distances."""
-GLARE = 1.6
-"""Anything more than this many times a patch's mean is glare."""
 
 
 @cache
@@ -36,7 +34,7 @@ def eye_patch(frame: Pixels, x: float, y: float, scale: float, roll: float) -> F
     cell = scale * EYE_SPAN / EYE_WIDTH
     across_x, across_y = cell * math.cos(roll), cell * math.sin(roll)
     patch = warp(frame, x, y, across_x, across_y, np.int64(EYE_WIDTH), np.int64(EYE_HEIGHT))
-    standardise(patch, GLARE)
+    standardise(patch)
     return patch
 
 
@@ -46,7 +44,7 @@ def face_patch(frame: Pixels, left_x: float, left_y: float, dx: float, dy: float
     x, y = left_x + dx / 2 - FACE_DROP * dy, left_y + dy / 2 + FACE_DROP * dx
     cell = FACE_SPAN / FACE_WIDTH
     patch = warp(frame, x, y, cell * dx, cell * dy, np.int64(FACE_WIDTH), np.int64(FACE_HEIGHT))
-    standardise(patch, GLARE)
+    standardise(patch)
     return patch
 
 

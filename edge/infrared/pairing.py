@@ -17,7 +17,11 @@ SCALE_DOUBT = 0.6
 NEW_FACE_COST = 7.0
 """Log odds against any two regions being a face, before they are looked at."""
 KEPT_FACE_BONUS = 2.0
+UNSEEN_DECAY = 0.9
+"""Each frame, so that a pair in plain view soon outbids one that is only remembered."""
 IMPOSSIBLE = -1000.0
+SETTLED_ODDS = 8.0
+"""Two eyes that each belong to a face this clear are not tried together."""
 MOST_STEPS = 2000
 
 
@@ -91,6 +95,7 @@ def pair_eyes(
     tracks: np.ndarray,
     new: Pixels,
     old: Pixels,
+    t: float,
     smallest: float,
     largest: float,
     tries: int,
@@ -110,8 +115,10 @@ def pair_eyes(
             if not tracks[other].alive or not (is_known or (left.seen and right.seen)):
                 continue
             priors[listed] = pair_prior(left, right, smallest, largest)
-            settled = left.partner >= 0 and right.partner >= 0 and not is_known
-            if priors[listed] > (-0.5 if settled else -4):
+            settled = min(
+                left.face_odds * (left.partner >= 0), right.face_odds * (right.partner >= 0)
+            )
+            if priors[listed] > -4 and (is_known or settled < SETTLED_ODDS):
                 rows[listed, 0], rows[listed, 1] = a, b
                 promise[listed] = priors[listed] + 1000 * is_known
                 promise[listed] += left.looks + left.spot_odds + right.looks + right.spot_odds
@@ -131,6 +138,8 @@ def pair_eyes(
         if tries < 0:
             break
         score = DRIVER_ODDS if is_new else left.face_odds
+        if left.looked_at == t and not (left.seen and right.seen):
+            score *= UNSEEN_DECAY
         if left.seen and right.seen:
             dark = old if (left if left.glows else right).sign > 0 else new
             fresh = priors[pair] + face_odds(left, right, dark, is_new, eye_model, face_model)
@@ -166,4 +175,5 @@ def join(tracks: np.ndarray, a: int, b: int, odds: float, smallest: float, large
     if left.seen and right.seen:
         dx, dy = right.x - left.x, right.y - left.y
         left.scale = right.scale = min(max(math.hypot(dx, dy), smallest), largest)
+        left.across_x, left.across_y, right.across_x, right.across_y = dx, dy, -dx, -dy
         left.roll = right.roll = math.atan2(dy, dx)

@@ -7,6 +7,9 @@ import numpy as np
 from edge.frames import Pixels
 from edge.infrared.kernel import Floats, index, kernel
 
+GLARE = 1.6
+"""Anything more than this many times a patch's mean is glare."""
+
 
 @kernel
 def taps(position: float, cell: float, length: int) -> tuple[int, int, int]:
@@ -25,23 +28,39 @@ def taps(position: float, cell: float, length: int) -> tuple[int, int, int]:
 def cut(frame: Pixels, x: float, y: float, cell: float, width: int, height: int) -> Pixels:
     """A flat upright patch of cells `cell` pixels wide; (x, y) is cell (width/2, height/2)."""
     patch = np.empty(width * height, np.uint8)
+    left, top = x - width // 2 * cell, y - height // 2 * cell
+    pitch, pixels = frame.shape[1], frame.ravel()
+    if cell == 1 and 0 <= left < pitch - width and 0 <= top < frame.shape[0] - height:
+        # Every cell has the same weights, so whole rows are done at once.
+        column, _, across = taps(left, cell, pitch)
+        first_row, _, down = taps(top, cell, frame.shape[0])
+        a, b = np.uint16((16 - across) * (16 - down)), np.uint16(across * (16 - down))
+        c, d = np.uint16((16 - across) * down), np.uint16(across * down)
+        for row in range(height):
+            start = (first_row + row) * pitch + column
+            for step in range(width):
+                at = start + step
+                upper = pixels[index(at)] * a + pixels[index(at + 1)] * b
+                lower = pixels[index(at + pitch)] * c + pixels[index(at + pitch + 1)] * d
+                patch[index(row * width + step)] = np.uint16(upper + lower + index(128)) >> 8
+        return patch
+
     columns = np.empty((width, 3), np.uint32)
     for column in range(width):
-        left, right, weight = taps(x + (column - width // 2) * cell, cell, frame.shape[1])
-        columns[column, 0], columns[column, 1], columns[column, 2] = left, right, weight
-    # Blending two whole rows first is vectorised, and halves the scattered reads.
-    start, length = np.int64(columns[0, 0]), np.int64(columns[width - 1, 1]) + 1 - columns[0, 0]
-    blend = np.empty(length + 16, np.uint16)
-    length = min((length + 15) // 16 * 16, frame.shape[1] - start)
+        columns[column, 0], columns[column, 1], columns[column, 2] = taps(
+            left + column * cell, cell, pitch
+        )
     for row in range(height):
-        top, bottom, weight = taps(y + (row - height // 2) * cell, cell, frame.shape[0])
-        for step in range(length):
-            upper = frame[index(top), index(start + step)] * np.uint16(16 - weight)
-            blend[step] = upper + frame[index(bottom), index(start + step)] * np.uint16(weight)
+        above, below, down = taps(top + row * cell, cell, frame.shape[0])
         for column in range(width):
-            a = np.int64(blend[index(columns[column, 0] - start)])
-            b = np.int64(blend[index(columns[column, 1] - start)])
-            patch[index(row * width + column)] = (16 * a + (b - a) * columns[column, 2] + 128) >> 8
+            low, high = columns[column, 0], columns[column, 1]
+            # Two rows ride in the halves of one integer, and share the multiplications.
+            near = np.int64(frame[index(above), low]) + (np.int64(frame[index(below), low]) << 32)
+            far = np.int64(frame[index(above), high]) + (np.int64(frame[index(below), high]) << 32)
+            rows = 16 * near + (far - near) * columns[column, 2]
+            patch[index(row * width + column)] = (
+                rows * (down + (16 - down << 32)) + (128 << 32)
+            ) >> 40
     return patch
 
 
@@ -71,13 +90,13 @@ def warp(
 
 
 @kernel
-def standardise(patch: Floats, brightest: float) -> None:
-    """Cut off at `brightest` times the mean, then take out brightness and contrast."""
+def standardise(patch: Floats) -> None:
+    """Cut off glare, then take out brightness and contrast."""
     count = np.float32(len(patch))
     total = np.float32(0)
     for at in range(len(patch)):
         total += patch[at]
-    ceiling = np.float32(brightest) * total / count
+    ceiling = np.float32(GLARE) * total / count
     total = squares = np.float32(0)
     for at in range(len(patch)):
         patch[at] = min(patch[at], ceiling)

@@ -32,7 +32,7 @@ IRIS = 0.085
 
 FAINT = 0.25
 """A spot this much brighter than the iris is as likely to be a pupil as not."""
-HOPELESS_ODDS = -3.0
+HOPELESS_ODDS, GLINT_ODDS = -3.0, 0.7
 ROUND = 1.3
 """The spread of a pupil half hidden by its lid."""
 
@@ -86,7 +86,7 @@ def best_spot(
         step = np.uint8(max(picture[at], picture[at + 1]) - min(picture[at], picture[at + 1]))
         roughness = np.int32(roughness + min(step, np.uint8(24)))
     noise = roughness / (SIDE * SIDE)
-    places = np.empty(64, np.int32)
+    places = np.empty(80, np.int32)
     best, best_x, best_y, best_sign = 0.0, 0.0, 0.0, 0.0
     for size in (1, 2):
         side = SIDE // size
@@ -188,7 +188,7 @@ def close_up(
     for row_middle in (centre - step * side, centre, centre + step * side):
         for at in (row_middle - step, row_middle, row_middle + step):
             pit = min(pit, unlit[min(max(at, 0), side * side - 1)])
-    odds -= min(max(8 * (pit / (surroundings + 1) - 0.7), 0.0), 3.0)
+    odds -= min(max(10 * (pit / (surroundings + 1) - 0.68), 0.0), 4.0)
     if disc.radius > LARGEST_PUPIL * scale + 0.5:
         odds = HOPELESS_ODDS
     if odds > 0 and disc.radius > LARGEST_GLINT * scale + 0.5:
@@ -208,11 +208,17 @@ def close_up(
             change[at] = iris - unlit[at]
         pupil = disc_centre(change, unlit, side, darkest, 0.2 * depth)
         if pupil.spread < ROUND and pupil.cells >= SMALLEST_REGION:
-            odds = max(odds, min(contrast_odds(peak / backdrop), 1.0))
+            odds = max(odds, min(contrast_odds(peak / backdrop), GLINT_ODDS))
             return Pupil(pupil.x, pupil.y, pupil.radius, 1.0, odds, False)
     if odds <= HOPELESS_ODDS:
         return NO_PUPIL
     return Pupil(disc.x, disc.y, disc.radius, 1.0, odds, is_lit and depth > 0)
+
+
+@kernel
+def cell_for(wanted: float) -> float:
+    """Cells of one pixel are the sharpest and the quickest to cut, so they serve a wide range."""
+    return 1.0 if wanted < 1.3 else wanted
 
 
 @kernel
@@ -227,7 +233,7 @@ def find_pupil(
     expected_sign: float,
 ) -> Pupil:
     """The pupil near (x, y) in the first frame, which is (x + dx, y + dy) in the second."""
-    cell, side = max(scale / WINDOW_CELLS, 1.0), np.int64(SIDE)
+    cell, side = cell_for(scale / WINDOW_CELLS), np.int64(SIDE)
     x, y = math.floor(x + 0.5) + 0.0, math.floor(y + 0.5) + 0.0
     a, b = cut(first, x, y, cell, side, side), cut(second, x + dx, y + dy, cell, side, side)
     gain, mean = window_balance(a, b)
@@ -237,7 +243,7 @@ def find_pupil(
 
     x = math.floor(x + (column - side // 2) * cell + 0.5) + 0.0
     y = math.floor(y + (row - side // 2) * cell + 0.5) + 0.0
-    cell = max(scale / CLOSE_UP_CELLS, 1.0)
+    cell = cell_for(scale / CLOSE_UP_CELLS)
     side = 2 * int(0.11 * scale / cell) + 7
     a, b = cut(first, x, y, cell, side, side), cut(second, x + dx, y + dy, cell, side, side)
     if sign < 0:

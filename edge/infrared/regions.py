@@ -16,7 +16,7 @@ LEVELS = 4
 KEPT_SHARE = 1 / 1000
 MOST_REGIONS = 512
 LOWEST_SPOT = 4
-"""Grey levels. Below this, even a still scene's noise would fill the histogram."""
+"""Grey levels, and twice this before any halving. Lower spots are only the sensor's noise."""
 SMALLEST_REGION = 3
 
 REGION = np.dtype(
@@ -69,14 +69,16 @@ def halve(picture: Pixels, width: int, out: Pixels) -> None:
 
 @kernel
 def list_spots(heights: Pixels, places: np.ndarray) -> int:
-    """Note where `heights` is not zero, skipping eight pixels at a time; returns how many."""
+    """Note where `heights` is not zero, skipping sixteen pixels at a time; returns how many."""
     words = heights[: len(heights) // 8 * 8].view(np.uint64)
     count = 0
-    for word in range(len(words)):
-        if words[word] and count + 8 <= len(places):
-            for byte in range(8):
-                places[index(count)] = 8 * word + byte
-                count += heights[index(8 * word + byte)] != 0
+    for group in range(len(words) // 2):
+        if words[index(2 * group)] | words[index(2 * group + 1)]:
+            if count + 16 > len(places):
+                break
+            for at in range(16 * group, 16 * group + 16):
+                places[index(count)] = at
+                count += heights[index(at)] != 0
     return count
 
 
@@ -127,7 +129,7 @@ def make_workspace(shape: tuple[int, ...]) -> Pixels:
 def find_regions(first: Pixels, second: Pixels, workspace: Pixels, regions: np.ndarray) -> int:
     """Search two whole frames; fills `regions` and returns how many there are."""
     rows, columns = first.shape
-    places = np.empty((LEVELS, rows * columns // 16), np.int32)
+    places = np.empty((LEVELS, rows * columns // 40 + 64), np.int32)
     counts, starts = np.zeros(LEVELS, np.int64), np.zeros(LEVELS + 1, np.int64)
     histogram = np.zeros(256, np.int64)
     picture = workspace[0, : rows * columns]
@@ -139,7 +141,7 @@ def find_regions(first: Pixels, second: Pixels, workspace: Pixels, regions: np.n
         if level:
             halve(picture, columns >> (level - 1), workspace[0, start:end])
         picture, heights = workspace[0, start:end], workspace[1, start:end]
-        spot_heights(picture, width, np.int64(LOWEST_SPOT), heights)
+        spot_heights(picture, width, LOWEST_SPOT * (2 if level == 0 else 1), heights)
         counts[level] = list_spots(heights, places[level])
         for spot in range(counts[level]):
             histogram[heights[places[level, spot]]] += 1

@@ -12,13 +12,16 @@ from edge.infrared.kernel import Floats, kernel
 from edge.infrared.pairing import pair_eyes
 from edge.infrared.regions import discard_regions, take_region
 from edge.infrared.tracks import (
+    CARRIED_ERROR,
     FramePair,
     coast,
     free_row,
     look,
     retire,
     retire_doubles,
+    retire_surplus,
     start_track,
+    take_position,
 )
 
 # A frame's orders are one array of numbers, which is the cheapest thing to hand to a kernel.
@@ -29,7 +32,7 @@ FACE_SIZE = 8
 """Left x and y, right x and y, left and right seen, log odds, and the sign both pupils showed."""
 
 SCALE_STEP = 1.5
-REGIONS_JUDGED, REGIONS_MEASURED, PAIRS_TRIED = 8, 3, 6
+REGIONS_JUDGED, REGIONS_MEASURED, PAIRS_TRIED, LONE_TRACKS = 8, 3, 6, 3
 """Bounds on one frame's work at an effort of 1, however much sparkles."""
 WORST_LOOKS = -1.0
 REJECTIONS, REJECTION_S = 64, 0.4
@@ -179,6 +182,22 @@ def take_on(
 
 
 @kernel
+def retire_ghosts(tracks: np.ndarray) -> None:
+    """A face that has strayed while coasting ends when one is seen in its place."""
+    for row in range(len(tracks)):
+        ghost = tracks[row]
+        if ghost.partner < 0 or ghost.seen or ghost.of_driver or tracks[ghost.partner].seen:
+            continue
+        for other_row in range(len(tracks)):
+            eye = tracks[other_row]
+            is_clear = eye.partner >= 0 and eye.seen and eye.face_odds > ghost.face_odds
+            if is_clear and math.hypot(eye.x - ghost.x, eye.y - ghost.y) < 0.7 * ghost.scale:
+                retire(tracks, ghost.partner)
+                retire(tracks, row)
+                break
+
+
+@kernel
 def list_faces(tracks: np.ndarray, orders: np.ndarray, faces: np.ndarray) -> int:
     count = 0
     for row in range(len(tracks)):
@@ -238,15 +257,25 @@ def advance(
             x = track.x - track.filter[kalman.VX] / ONE * pair.gap
             y = track.y - track.filter[kalman.VY] / ONE * pair.gap
             look(track, new, old, pair, x, y, np.bool_(False), eye_model)
+    for row in range(len(tracks)):
+        track, other = tracks[row], tracks[tracks[row].partner]
+        if track.partner >= 0 and other.seen and not (track.seen or track.of_driver):
+            take_position(
+                track, other.x + other.across_x, other.y + other.across_y, CARRIED_ERROR / 2
+            )
     if len(regions):
         take_on(tracks, new, old, pair, orders, regions, rejections, eye_model)
     retire_doubles(tracks)
     tries = int(PAIRS_TRIED * orders[EFFORT])
-    pair_eyes(tracks, new, old, orders[SMALLEST], orders[LARGEST], tries, eye_model, face_model)
+    pair_eyes(
+        tracks, new, old, pair.t, orders[SMALLEST], orders[LARGEST], tries, eye_model, face_model
+    )
     for row in range(len(tracks)):
         track = tracks[row]
         if track.newly_paired and track.seen and not track.of_driver:
             # It was measured at a guessed size, and the true one is known now.
             look(track, new, old, pair, track.x, track.y, np.bool_(True), eye_model)
         track.newly_paired = False
+    retire_ghosts(tracks)
+    retire_surplus(tracks, int(LONE_TRACKS * orders[EFFORT]))
     return list_faces(tracks, orders, faces)

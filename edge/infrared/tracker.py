@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edge.errors import InputError
-from edge.frames import MIN_SIDE, EyePoints, Frame, Light, Pixels, Point
+from edge.frames import MIN_SIDE, EyePoints, Frame, Light, Pixels, Point, checked_pixels
 from edge.infrared import step
 from edge.infrared.appearance import load_appearance
 from edge.infrared.difference import balanced_difference, fill_field
@@ -16,9 +16,13 @@ from edge.settings.infrared import InfraredSettings
 
 LONGEST_GAP_S = 0.21
 """Two frames further apart are not subtracted. At 10 frames a second this spans a mixed one."""
-SEARCH_PERIOD_S = 1 / 31
-SEARCH_PERIOD_WITH_FACE_S = 0.1
-SEARCH_PERIOD_WITH_DRIVER_S = 0.49
+
+# Seconds between searches of the whole frame; tracks are measured in every frame regardless.
+SEARCH_PERIOD_WITH_DRIVER_S = 0.95
+SEARCH_PERIOD_S = 0.095
+EAGER_SEARCH_PERIOD_S = 0.03
+EAGER_S = 0.3
+"""How long the search stays eager after the start, and after the last face was seen."""
 STILL_EFFORT = 64
 """A still pair gets no second chance, so this many times a frame's work may go into it."""
 DEFAULT_SETTINGS = InfraredSettings()
@@ -78,8 +82,9 @@ class InfraredTracker:
         self._rejections = np.full((step.REJECTIONS, 3), -1e9)
         self._workspace = make_workspace(shape)
         self._fields = (np.empty(shape, np.uint8), np.empty(shape, np.uint8))
-        self._latest: dict[Light, Frame] = {}
+        self._latest: dict[Light, tuple[float, Pixels]] = {}
         self._t = self._searched_at = self._paired_at = -math.inf
+        self._eager_until = math.inf
         self._has_face = False
         # What the pupils last showed: +1 if labels are true, the latest unlabelled frame was
         # bright, or the even rows are; -1 for the opposite; 0 until they show anything.
@@ -100,14 +105,15 @@ class InfraredTracker:
             other = Light.DARK if label > 0 else Light.BRIGHT
         else:
             return self._coast(frame)
-        old = self._latest.get(other)
-        self._latest[frame.light] = frame
-        if old is None or frame.t - old.t > LONGEST_GAP_S:
+        new = checked_pixels(frame.pixels)
+        old_t, old = self._latest.get(other, (-math.inf, new))
+        self._latest[frame.light] = frame.t, new
+        if frame.t - old_t > LONGEST_GAP_S:
             return self._coast(frame)
         expected = label * self._polarity
         if not expected and frame.light in SIGNS:
             expected = label
-        faces, sign = self._subtract(frame.pixels, old.pixels, frame.t - old.t, expected, driver)
+        faces, sign = self._subtract(new, old, frame.t - old_t, expected, driver)
         self._polarity = sign * label or self._polarity
         return PupilView(faces, light_of(sign), True)
 
@@ -126,7 +132,7 @@ class InfraredTracker:
         """The bright field is taken as the new frame, so positions are those in it."""
         bright_parity = int(self._polarity < 0)
         bright, dark = self._fields
-        pixels = writable(frame.pixels)
+        pixels = checked_pixels(frame.pixels)
         fill_field(pixels, bright_parity, bright)
         fill_field(pixels, 1 - bright_parity, dark)
         faces, sign = self._subtract(bright, dark, 0.0, abs(self._polarity), driver)
@@ -146,12 +152,15 @@ class InfraredTracker:
     def _subtract(
         self, new: Pixels, old: Pixels, gap: float, expected_sign: float, driver: EyePoints | None
     ) -> tuple[list[PupilFace], float]:
-        new, old, orders = writable(new), writable(old), self._orders
+        orders = self._orders
         orders[step.T] = self._paired_at = self._t
         orders[step.GAP], orders[step.EXPECTED_SIGN] = gap, expected_sign
         orders[step.IS_PAIRED], orders[step.HAS_DRIVER] = True, driver is not None
         if driver is None:
-            period = SEARCH_PERIOD_WITH_FACE_S if self._has_face else SEARCH_PERIOD_S
+            if self._has_face or self._eager_until == math.inf:
+                self._eager_until = self._t + EAGER_S
+            is_eager = self._t < self._eager_until and not self._has_face
+            period = EAGER_SEARCH_PERIOD_S if is_eager else SEARCH_PERIOD_S
         else:
             period = SEARCH_PERIOD_WITH_DRIVER_S
             orders[step.DRIVER : step.DRIVER + 4] = (*driver[0], *driver[1])
@@ -190,12 +199,6 @@ def light_of(sign: float) -> Light | None:
     return None if not sign else Light.BRIGHT if sign > 0 else Light.DARK
 
 
-def writable(pixels: Pixels) -> Pixels:
-    """numba would compile every kernel again for an array that is read-only or strided."""
-    flags = pixels.flags
-    return pixels if flags.writeable and flags.c_contiguous else pixels.copy()
-
-
 def check_same_size(bright: Pixels, dark: Pixels) -> None:
     if bright.shape != dark.shape:
         sizes = " and ".join(f"{pixels.shape[1]}x{pixels.shape[0]}" for pixels in (bright, dark))
@@ -217,7 +220,7 @@ def difference_picture(bright: Pixels, dark: Pixels) -> Pixels:
     """The balanced difference, for display: 128 where the frames agree, pupils brighter."""
     check_same_size(bright, dark)
     picture = np.empty(bright.shape, np.uint8)
-    balanced_difference(writable(bright), writable(dark), picture.ravel())
+    balanced_difference(checked_pixels(bright), checked_pixels(dark), picture.ravel())
     return picture
 
 

@@ -10,10 +10,11 @@ from edge.infrared import kalman
 from edge.infrared.appearance import eye_patch, log_odds
 from edge.infrared.kalman import ONE, fixed
 from edge.infrared.kernel import Floats, kernel
-from edge.infrared.motion import CLEAR_MATCH, measure_shift
+from edge.infrared.motion import POOR_MATCH, eye_shift
 from edge.infrared.pupil import IRIS, find_pupil
 
 MOST_TRACKS = 32
+NEVER = -1e9
 
 TRACK = np.dtype(
     [
@@ -31,6 +32,9 @@ TRACK = np.dtype(
         ("sign", "f8"),  # +1 if it was last seen brighter in the newer frame, else -1
         ("looks", "f8"),  # the eye model's log odds when it was last seen
         ("spot_odds", "f8"),  # log odds from the spot's contrast and roundness
+        ("usual_odds", "f8"),
+        ("across_x", "f8"),  # from here to the other eye
+        ("across_y", "f8"),
         ("probability", "f8"),
         ("face_odds", "f8"),
         ("partner", "i4"),  # the other eye's row, or -1
@@ -51,9 +55,13 @@ PUPIL_ERROR, CARRIED_ERROR = 0.006, 0.02
 
 SEEN_ODDS = -1.5
 """A spot with worse log odds is not the pupil, and the track coasts."""
+USUAL_SPREAD, FORGETTING = 0.9, 2.0
+"""How far a pupil's log odds may fall at once, and how much further for each second unseen."""
+RARITY = 2.0
+"""Log odds against a region being an eye, before it is looked at."""
 MEMORY_S = 0.06
 FIRST_PROBABILITY = 0.3
-MOTION_WEIGHT = 0.2
+MOTION_WEIGHT, STEP_S = 0.2, 1 / 30
 DRIVER_ODDS = 4.0
 """What it is worth that the face layer reads an eye here."""
 
@@ -75,7 +83,7 @@ def logistic(odds: float) -> float:
 def start_track(track: np.void, t: float, x: float, y: float, scale: float) -> None:
     track["x"], track["y"], track["scale"], track["roll"] = x, y, scale, 0.0
     track["radius"], track["spot_odds"], track["glows"] = 0.0, 0.0, False
-    track["filtered_at"], track["looked_at"], track["seen_at"] = t, -1e9, -1e9
+    track["filtered_at"], track["looked_at"], track["seen_at"] = t, NEVER, NEVER
     track["probability"], track["looks"], track["partner"] = FIRST_PROBABILITY, 0.0, -1
     track["alive"], track["seen"], track["of_driver"] = True, False, False
     anywhere, any_speed = fixed(scale**2), fixed((FIRST_SPEED * scale) ** 2)
@@ -113,21 +121,36 @@ def coast(track: np.void, t: float) -> None:
 
 
 @kernel
-def fuse(track: np.void, elapsed: float, step_s: float) -> None:
+def fuse(track: np.void, elapsed: float) -> None:
     """One probability from appearance, motion and history, each weighed by its confidence."""
-    appearance = logistic(
-        track["looks"] + track["spot_odds"] / 2 + DRIVER_ODDS * track["of_driver"]
-    )
+    odds = track["looks"] + track["spot_odds"] / 2 - RARITY + DRIVER_ODDS * track["of_driver"]
+    appearance = logistic(odds + track["face_odds"] / 2 * (track["partner"] >= 0))
     appearance_weight = 0.5 + abs(appearance - 0.5)
-    motion = kalman.motion_score(track["filter"], step_s)
+    motion = kalman.motion_score(track["filter"], STEP_S)
     if track["partner"] >= 0 or track["of_driver"]:
         # A sleeping driver is motionless, so stillness counts only against a newcomer.
         motion = max(motion, track["probability"], appearance)
     fresh = appearance_weight * appearance + MOTION_WEIGHT * motion
     fresh /= appearance_weight + MOTION_WEIGHT
     # However slow the camera, one frame never outweighs all those before it.
-    history_weight = max(math.exp(-elapsed / MEMORY_S), 0.55)
+    history_weight = max(math.exp(-elapsed / MEMORY_S), 0.55) if elapsed else 0.55
     track["probability"] = history_weight * track["probability"] + (1 - history_weight) * fresh
+
+
+@kernel
+def take_position(track: np.void, x: float, y: float, error: float) -> None:
+    state = track["filter"]
+    kalman.correct(state, fixed(x), fixed(y), fixed((error * track["scale"]) ** 2))
+    track["x"], track["y"] = state[kalman.X] / ONE, state[kalman.Y] / ONE
+
+
+@kernel
+def is_the_pupil(track: np.void, t: float, odds: float, looks: float, strayed: float) -> bool:
+    """Whether to believe a spot that lies `strayed` pixels from where the pupil should be."""
+    # A moving lid leaves a spot too, but a poorer one than this pupil has been giving.
+    usual = track["usual_odds"] - FORGETTING * (t - track["seen_at"])
+    doubt = (strayed / (IRIS * track["scale"])) ** 2 / 2 - min(looks, 0.0) / 2
+    return odds > usual - USUAL_SPREAD and odds - doubt > SEEN_ODDS
 
 
 @kernel
@@ -144,51 +167,51 @@ def look(
     """Measure a track near (x, y), which is a place in the new frame or else in the old one."""
     state, scale = track["filter"], track["scale"]
     first, second, onward = (new, old, -1.0) if in_new else (old, new, 1.0)
-    step = onward * pair.gap / ONE
-    dx, dy, match = measure_shift(
-        first, second, x, y, state[kalman.VX] * step, state[kalman.VY] * step, scale
-    )
+    guess_x = onward * pair.gap * state[kalman.VX] / ONE
+    guess_y = onward * pair.gap * state[kalman.VY] / ONE
+    dx, dy, match = eye_shift(first, second, x, y, guess_x, guess_y, scale)
     pupil = find_pupil(first, second, x, y, dx, dy, scale, -onward * pair.expected_sign)
-    seen = pupil.radius > 0
-    if seen:
-        sign = -onward * pupil.sign if pupil.glows or not pair.expected_sign else pair.expected_sign
-        dark, dark_x, dark_y = first, pupil.x, pupil.y
-        if sign * onward < 0:
-            dark, dark_x, dark_y = second, pupil.x + dx, pupil.y + dy
+    elapsed, track["looked_at"] = pair.t - track["looked_at"], pair.t
+    sign = -onward * pupil.sign if pupil.glows or not pair.expected_sign else pair.expected_sign
+    dark, dark_x, dark_y = first, pupil.x, pupil.y
+    if sign * onward < 0:
+        dark, dark_x, dark_y = second, pupil.x + dx, pupil.y + dy
+    is_seen = pupil.radius > 0
+    if is_seen:
         looks = log_odds(eye_model, eye_patch(dark, dark_x, dark_y, scale, track["roll"]))
-        strayed = ((pupil.x - x) ** 2 + (pupil.y - y) ** 2) / (IRIS * scale) ** 2
-        seen = pupil.odds + min(looks, 0.0) / 2 - strayed / 2 > SEEN_ODDS
-        if seen:
-            x, y = pupil.x, pupil.y
-            track["dark_x"], track["dark_y"], track["sign"] = dark_x, dark_y, sign
-            track["radius"], track["glows"] = pupil.radius, pupil.glows
-            track["looks"], track["spot_odds"] = looks, pupil.odds
-    old_x, old_y, new_x, new_y = (x + dx, y + dy, x, y) if in_new else (x, y, x + dx, y + dy)
+        is_seen = is_the_pupil(
+            track, pair.t, pupil.odds, looks, math.hypot(pupil.x - x, pupil.y - y)
+        )
+    if not is_seen:
+        if match >= POOR_MATCH and pair.gap > 0 and not in_new:
+            take_position(track, x + dx, y + dy, CARRIED_ERROR)
+        return
 
-    is_first_look = track["looked_at"] < 0
-    elapsed = pair.t - track["looked_at"]
-    is_repeat = elapsed == 0
-    track["looked_at"] = pair.t
-    if seen or (match >= CLEAR_MATCH and pair.gap > 0):
-        noise = fixed(((PUPIL_ERROR if seen else CARRIED_ERROR) * scale) ** 2)
-        if is_repeat:
-            if seen:
-                state[kalman.X], state[kalman.Y] = fixed(new_x), fixed(new_y)
-        elif is_first_look and pair.gap > 0:
-            vx, vy = fixed((new_x - old_x) / pair.gap), fixed((new_y - old_y) / pair.gap)
-            kalman.start(state, fixed(new_x), fixed(new_y), vx, vy, noise, fixed(scale**2))
-        else:
-            kalman.correct(state, fixed(new_x), fixed(new_y), noise)
-        track["x"], track["y"] = state[kalman.X] / ONE, state[kalman.Y] / ONE
-    if seen and not is_repeat:
-        track["seen"], track["seen_at"] = True, pair.t
-        fuse(track, elapsed, min(elapsed, 1 / 30))
+    x, y = (pupil.x, pupil.y) if in_new else (pupil.x + dx, pupil.y + dy)
+    if elapsed > 0 and track["seen_at"] > NEVER:
+        take_position(track, x, y, PUPIL_ERROR)
+        track["usual_odds"] += (pupil.odds - track["usual_odds"]) * (
+            0.5 if pupil.odds > track["usual_odds"] else 0.15
+        )
+    else:
+        speed = onward / pair.gap if pair.gap > 0 else 0.0
+        noise = fixed((PUPIL_ERROR * scale) ** 2)
+        speed_noise = fixed((FIRST_SPEED * scale) ** 2)
+        kalman.start(
+            state, fixed(x), fixed(y), fixed(dx * speed), fixed(dy * speed), noise, speed_noise
+        )
+        track["x"], track["y"], track["usual_odds"] = x, y, min(pupil.odds, 0.0)
+    track["dark_x"], track["dark_y"], track["sign"] = dark_x, dark_y, sign
+    track["radius"], track["glows"] = pupil.radius, pupil.glows
+    track["looks"], track["spot_odds"] = looks, pupil.odds
+    track["seen"], track["seen_at"] = True, pair.t
+    fuse(track, elapsed)
 
 
 @kernel
 def claim(track: np.void) -> float:
     evidence = track["spot_odds"] + track["glows"] + track["looks"] / 4 + 3 * track["seen"]
-    return 100 * track["of_driver"] + 4 * (track["partner"] >= 0) + evidence
+    return 100 * track["of_driver"] + 10 * (track["partner"] >= 0) + evidence
 
 
 @kernel
@@ -202,3 +225,19 @@ def retire_doubles(tracks: np.ndarray) -> None:
             reach = max(2 * IRIS * min(one.scale, other.scale), one.radius + other.radius)
             if max(abs(one.x - other.x), abs(one.y - other.y)) < reach:
                 retire(tracks, other_row if claim(one) > claim(other) else row)
+
+
+@kernel
+def retire_surplus(tracks: np.ndarray, allowed: int) -> None:
+    """Keep only the likeliest lone regions, so that clutter costs a bounded amount."""
+    while True:
+        lone, weakest = 0, -1
+        for row in range(len(tracks)):
+            track = tracks[row]
+            if track.alive and track.partner < 0 and not track.of_driver:
+                lone += 1
+                if weakest < 0 or claim(track) < claim(tracks[weakest]):
+                    weakest = row
+        if lone <= allowed:
+            return
+        retire(tracks, weakest)

@@ -16,7 +16,7 @@ class InfraredSettings(Section, frozen=True):
     """The smallest face searched for. Raise it to leave out people in the back seats."""
     max_eye_distance_px: EyeDistance = 250.0
     """The largest face searched for."""
-    coast_s: Annotated[float, Meta(ge=0.1, le=LONGEST_COAST_S)] = 0.6
+    coast_s: Annotated[float, Meta(ge=0.2, le=LONGEST_COAST_S)] = 0.6
     """How long an eye is followed without a pupil: longer than a slow blink."""
 
     def __post_init__(self) -> None:

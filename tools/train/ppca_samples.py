@@ -55,6 +55,18 @@ def paint_infrared_eyes(face: np.ndarray, points: np.ndarray, rng: np.random.Gen
             view += 255 * disc(view.shape, glare, rng.uniform(0.01, 0.05) * scale)
 
 
+def paint_spectacles(face: np.ndarray, eyes: np.ndarray, rng: np.random.Generator) -> None:
+    """Few of the people photographed wear heavy frames."""
+    scale = WORKING_EYE_DISTANCE
+    middles = np.int32(eyes + scale * (rng.normal(0, 0.05, 2) + np.array([0, 0.05])))
+    axes = np.int32(scale * rng.uniform((0.36, 0.22), (0.45, 0.38)))
+    grey, thickness = float(face.mean()) * rng.uniform(0.1, 1.1), int(rng.integers(1, 6))
+    for middle in middles:
+        cv2.ellipse(face, middle, axes, 0, 0, 360, grey, thickness)
+    reach = np.array([axes[0], 0])
+    cv2.line(face, middles[0] + reach, middles[1] - reach, grey, thickness)
+
+
 def expose(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Any camera and lamp: uneven, soft, noisy, and anything from dim to burnt out."""
     light = cv2.resize(np.float32(rng.lognormal(0, 0.2, (3, 3))), picture.shape[::-1])
@@ -84,6 +96,8 @@ def portraits(held_out: bool, rng: np.random.Generator) -> Iterator[tuple[np.nda
                 face, points = np.float32(upright), zoom * found + offset
                 if rng.random() < 0.75:
                     paint_infrared_eyes(face, points, rng)
+                if rng.random() < 0.15:
+                    paint_spectacles(face, points[IRISES], rng)
                 yield expose(face, rng), points[IRISES]
 
 
@@ -154,5 +168,5 @@ def collect(held_out: bool, rng: np.random.Generator) -> Samples:
             scene = expose(np.float32(read_grey(path)), rng)
             for top in range(0, scene.shape[0] - 127, 128):
                 strip = np.ascontiguousarray(scene[top : top + 128])
-                add_decoys(samples, strip, np.empty((0, 2)), 60, rng)
+                add_decoys(samples, strip, np.empty((0, 2)), 100, rng)
     return samples
