@@ -8,15 +8,12 @@ import cv2
 import numpy as np
 
 from edge.capture.video import VideoFile
-from tools.data import BUILD, data_folder, labelled_eyes, read_grey
+from tools.data import BUILD, data_folder, labelled_eyes, read_grey, real_videos
 
 BOXES = BUILD / "viola_jones.npz"
 STILLS = {"bioid": None, "london": None, "lfw": 800}
 """How many of each set's labelled pictures to use."""
-VIDEOS = {
-    "Talking Face": ["blinks/talking_face.webm"],
-    "three clips": ["clips/awake_expressions.mp4", "clips/eyes_shut.mp4", "clips/head_swings.mp4"],
-}
+VIDEOS = {"Talking Face": "blinks/talking_face.*", "ZJU": "blinks/*.avi", "Clips": "clips/*.mp4"}
 FRAMES_PER_BOX = 5
 SEARCHED_HEIGHT = 300
 EYES_IN_BOX = np.array([[0.305, 0.39], [0.695, 0.39]])
@@ -27,23 +24,27 @@ def labelled_stills(data_set: str) -> dict[str, np.ndarray]:
     return dict(islice(labelled_eyes(data_set).items(), STILLS[data_set]))
 
 
+def videos_in(group: str) -> list[Path]:
+    return sorted(data_folder().glob(VIDEOS[group]))
+
+
 def load_boxes(name: str) -> np.ndarray:
     """Left, top and side for each still, or each fifth frame. NaN where no face was found."""
     if not BOXES.exists():
         sys.exit("Run `python -m tools.measure.ipd_faces` first, with OpenCV 4.")
     with np.load(BOXES) as boxes:
-        return boxes[Path(name).name]
+        return boxes[name]
 
 
 def usual_eyes(box: np.ndarray) -> np.ndarray:
     return box[:2] + box[2] * EYES_IN_BOX - 0.5
 
 
-def largest_face(detector: "cv2.CascadeClassifier", pixels: np.ndarray) -> np.ndarray:
+def likeliest_face(detector: "cv2.CascadeClassifier", pixels: np.ndarray) -> np.ndarray:
     scale = min(1, SEARCHED_HEIGHT / len(pixels))
     small = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-    faces = detector.detectMultiScale(small, 1.1, 3, minSize=(50, 50))
-    return max(faces, key=lambda face: face[2])[:3] / scale if len(faces) else np.full(3, np.nan)
+    faces, votes = detector.detectMultiScale2(small, 1.1, 3, minSize=(60, 60))
+    return faces[np.argmax(votes)][:3] / scale if len(faces) else np.full(3, np.nan)
 
 
 def main() -> None:
@@ -53,14 +54,15 @@ def main() -> None:
     boxes = {}
     for data_set in STILLS:
         paths = [data_folder() / data_set / name for name in labelled_stills(data_set)]
-        boxes[data_set] = [largest_face(detector, read_grey(path)) for path in paths]
-    for name in (name for names in VIDEOS.values() for name in names):
-        frames = islice(VideoFile(data_folder() / name), 0, None, FRAMES_PER_BOX)
-        boxes[Path(name).name] = [largest_face(detector, frame.pixels) for frame in frames]
+        boxes[data_set] = [likeliest_face(detector, read_grey(path)) for path in paths]
+    for video in real_videos():
+        frames = islice(VideoFile(video), 0, None, FRAMES_PER_BOX)
+        boxes[video.name] = [likeliest_face(detector, frame.pixels) for frame in frames]
     BUILD.mkdir(exist_ok=True)
     np.savez(BOXES, **boxes)
-    for name, found in boxes.items():
-        print(f"{name}: no face in {np.isnan(found)[:, 0].sum()} of {len(found)}")
+    for data_set in STILLS:
+        found = np.array(boxes[data_set])
+        print(f"{data_set}: no face in {np.isnan(found[:, 0]).sum()} of {len(found)}")
 
 
 if __name__ == "__main__":

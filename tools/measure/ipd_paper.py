@@ -76,6 +76,8 @@ class Errors:
     """The paper's way: missed faces left out; labels and detections on the scaled face's pixels."""
     exact: np.ndarray
     """A missed face is a miss; labels as they are, and sub-pixel detections."""
+    pixels: np.ndarray
+    """`rounded`, in the scaled face's pixels."""
 
 
 @cache
@@ -115,13 +117,19 @@ def locate(
     return np.reshape(found, (-1, 2, 2, 2)) - faces.reach
 
 
+def pupils_of(faces: Faces) -> np.ndarray:
+    """(n, 2, 2): the labels, in the scaled face's pixels."""
+    return faces.centres + MIRROR * [[eye.pupil for eye in pair] for pair in faces.examples]
+
+
 def errors_of(faces: Faces, found: np.ndarray) -> Errors:
-    pupils = np.array([[eye.pupil for eye in pair] for pair in faces.examples])
-    truth = faces.centres + pupils * MIRROR
+    truth = pupils_of(faces)
     exact = eye_errors(faces.centres + found[:, :, 1] * MIRROR, truth)
+    whole = faces.centres + found[:, :, 0] * MIRROR
     return Errors(
-        eye_errors(faces.centres + found[:, :, 0] * MIRROR, np.rint(truth)),
+        eye_errors(whole, np.rint(truth)),
         np.concatenate([exact, np.full((faces.missed, 2), np.inf)]),
+        np.linalg.norm(whole - np.rint(truth), axis=-1),
     )
 
 
@@ -158,9 +166,20 @@ def across_sets(train: str, test: str) -> Errors:
     return errors_of(faces, locate(faces, faces.everyone, score, region, BLOCK))
 
 
+def worse(errors: Errors) -> np.ndarray:
+    return errors.exact.max(axis=1)
+
+
+def size_cell(errors: Errors) -> str:
+    return f"{hit_rate(errors.rounded.max(axis=1), 0.1):.1f} ({hit_rate(worse(errors), 0.05):.1f})"
+
+
 def print_both_ways(title: str, results: dict[str, Errors]) -> None:
-    rows = [[name, hit_rates(e.rounded), hit_rates(e.exact)] for name, e in results.items()]
-    print_table([title, "The paper's way", "Every image, exact"], rows)
+    rows = [
+        [name, hit_rates(e.rounded), hit_rates(e.exact[: len(e.rounded)]), hit_rates(e.exact)]
+        for name, e in results.items()
+    ]
+    print_table([title, "The paper's way", "Faces found, exact", "Every image, exact"], rows)
 
 
 def main() -> None:
@@ -172,27 +191,19 @@ def main() -> None:
     print_both_ways("Detector", detectors)
     ours = detectors["IPD, 8 bits"]
     by_fold = [hit_rate(ours.rounded[fold].max(axis=1), 0.05) for fold in folds_of(faces)]
-    print(f"Within 0.05, the folds' standard deviation is {np.std(by_fold, ddof=1):.1f}\n")
+    print(f"Within 0.05, the folds' standard deviation is {np.std(by_fold, ddof=1):.1f}")
+    apart = np.median(np.linalg.norm(np.diff(pupils_of(faces), axis=1), axis=-1))
+    within = hit_rate(ours.pixels.max(axis=1), 2)
+    print(f"The median eye distance is {apart:.1f} pixels; {within:.1f}% are within 2 pixels\n")
 
     sizes = {size: [cross_validate(size, block) for block in BLOCKS[size]] for size in BLOCKS}
-    print_table(
-        ["Face", "Block 15%", "20%", "28%", "35%", "38%"],
-        (
-            [str(size)]
-            + [
-                f"{hit_rate(e.rounded.max(axis=1), 0.1):.1f} ({hit_rate(e.exact.max(axis=1), 0.05):.1f})"
-                for e in results
-            ]
-            for size, results in sizes.items()
-        ),
-    )
+    print("Within 0.10 the paper's way, and in brackets within 0.05 of every image, exact:")
+    rows = [[str(size), *map(size_cell, results)] for size, results in sizes.items()]
+    print_table(["Face", "Block 15%", "20%", "28%", "35%", "38%"], rows)
 
     pairs = [("bioid", "london"), ("london", "bioid"), ("bioid", "lfw"), ("lfw", "bioid")]
     crossed = {f"{train} to {test}": across_sets(train, test) for train, test in pairs}
     print_both_ways("Trained and tested on", crossed)
-
-    def worse(errors: Errors) -> np.ndarray:
-        return errors.exact.max(axis=1)
 
     eyes = {"better eye": np.min, "mean": np.mean, "worse eye": np.max}
     plot_hit_rates(

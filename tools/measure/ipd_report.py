@@ -1,11 +1,14 @@
 """Tables and plots of eye-position errors."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from tools.data import ROOT
+from tools.data import ROOT, load_mesh
+from tools.mesh import eye_centres, lid_gaps
+from tools.train.ipd import OPEN_GAP
 
 LIMITS = (0.05, 0.10, 0.25)
 
@@ -15,6 +18,13 @@ def eye_errors(found: np.ndarray, truth: np.ndarray) -> np.ndarray:
     eye_distance = np.linalg.norm(truth[:, 1] - truth[:, 0], axis=-1, keepdims=True)
     errors = np.linalg.norm(found - truth, axis=-1) / eye_distance
     return np.where(np.isnan(errors), np.inf, errors)
+
+
+def video_errors(video: Path, found: np.ndarray) -> np.ndarray:
+    """Against MediaPipe's iris centres. Like the paper's labels, they leave out shut eyes."""
+    points = load_mesh(video.name)["points"][: len(found)]
+    labelled = lid_gaps(points).min(axis=1) > OPEN_GAP
+    return eye_errors(found[labelled], eye_centres(points[labelled]))
 
 
 def hit_rate(errors: np.ndarray, limit: float) -> float:
