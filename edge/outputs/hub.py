@@ -11,6 +11,7 @@ from edge.errors import HardwareError, LidwatchError
 from edge.events import Alert, Event, FrameEvent, SourceKind
 from edge.feedback import VehicleState
 from edge.outputs.lines import EveryLine, LiveLines
+from edge.outputs.log import live_logs
 from edge.outputs.messages import Sender, device_id
 from edge.outputs.output import Missing, Output
 from edge.outputs.vehicle import Vehicle
@@ -25,23 +26,17 @@ FLUSH_LIMIT_S = 5.0
 
 
 class Outputs:
-    def __init__(
-        self, lines: Output, others: list[Output], vehicle: Vehicle, live: bool, frames: bool
-    ) -> None:
-        self._lines = lines
-        # The buzzer comes first, and standard output, which may wait or raise, last.
-        self._all = [*others, lines]
+    def __init__(self, outputs: list[Output], vehicle: Vehicle, live: bool, frames: bool) -> None:
+        self._all = outputs
         self._live = live
         self._frames = frames
         self._vehicle = vehicle
 
     def send(self, events: list[Event]) -> None:
         """With a file or the simulator, a closed pipe raises BrokenPipeError, once."""
-        for event in events:
-            if type(event) is not FrameEvent:
-                self._broadcast(event)
-            elif self._frames:
-                self._lines.send(event)
+        news = [event for event in events if self._frames or type(event) is not FrameEvent]
+        if news:
+            self._broadcast([self._with_vehicle(e) if isinstance(e, Alert) else e for e in news])
 
     def vehicle(self) -> VehicleState:
         return self._vehicle.state()
@@ -60,17 +55,16 @@ class Outputs:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _broadcast(self, event: Event) -> None:
-        if isinstance(event, Alert):
-            event = self._with_vehicle(event)
+    def _broadcast(self, events: list[Event]) -> None:
         for output in self._all:
-            output.send(event)
-        if not self._live and isinstance(event, Alert):
+            for event in events:
+                output.send(event)
+        if not self._live and any(isinstance(event, Alert) for event in events):
             for output in self._all:
                 output.catch_up()
 
     def _with_vehicle(self, alert: Alert) -> Alert:
-        """Faults raised outside the fatigue rules come without the speed, time and place."""
+        """A fault before the first frame comes without the speed, time and place."""
         if alert.speed_kmh is not None or alert.utc is not None:
             return alert
         state = self.vehicle()
@@ -88,7 +82,7 @@ def open_outputs(
     live = source == "camera"
     vehicle = Vehicle(settings.device.share_position)
     sender = Sender(device_id(settings.device), source)
-    opened: list[Output] = []
+    opened: list[Output] = list(live_logs()) if live else []
     try:
         opened += _mqtt(settings, sender, vehicle)
         opened += _serial(settings, sender, vehicle)
@@ -96,7 +90,8 @@ def open_outputs(
         _close(opened)
         raise
     lines = LiveLines(stdout) if live else EveryLine(stdout)
-    return Outputs(lines, [*_buzzer(settings, live, pin_factory), *opened], vehicle, live, frames)
+    # The buzzer comes first, and standard output, which may wait or raise, last.
+    return Outputs([*_buzzer(settings, live, pin_factory), *opened, lines], vehicle, live, frames)
 
 
 def buzzer_expected(settings: Settings) -> bool:
@@ -154,5 +149,6 @@ def _close(outputs: list[Output]) -> None:
     deadline = time.monotonic() + FLUSH_LIMIT_S
     for output in outputs:
         output.finish()
-    for output in reversed(outputs):  # The journal outlasts MQTT, to record what was delivered.
+    # The journal outlasts MQTT, to record what was delivered, and the log outlasts both.
+    for output in reversed(outputs):
         output.join(deadline)

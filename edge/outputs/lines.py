@@ -6,8 +6,8 @@ import itertools
 import os
 import select
 import threading
+from abc import abstractmethod
 from collections import deque
-from collections.abc import Iterator
 from typing import BinaryIO
 
 import msgspec
@@ -56,15 +56,50 @@ class EveryLine(Output):
             os.dup2(nowhere.fileno(), self._stream.fileno())
 
 
-class LiveLines(Worker):
-    """For a camera: a slow reader loses the oldest lines, alerts last, and holds nothing up."""
-
-    name = "stdout"
+class LiveStream(Worker):
+    """Writes to a stream whose reader may stall or go away."""
 
     def __init__(self, stream: BinaryIO) -> None:
         super().__init__()
         # Unbuffered, because Python aborts at exit if a blocked thread holds the buffer's lock.
         self._stream = getattr(stream, "raw", stream)
+
+    @abstractmethod
+    def take(self) -> bytes:
+        """Empty the queue."""
+
+    def work(self) -> None:
+        while not self.abandoned:
+            last = self.finishing
+            try:
+                self._write(self.take())
+            except OSError as error:
+                # The driver needs the buzzer whether or not anything reads the log.
+                self.note_problem(f"{error.strerror}; the monitor goes on")
+            if last:
+                return
+            self.wait(None)
+
+    def _write(self, lines: bytes) -> None:
+        rest = memoryview(lines)
+        while rest and not self.abandoned:
+            self.note_waiting()
+            written = self._stream.write(rest[:4096])
+            if written is None:  # The reader made its pipe non-blocking, and it is full.
+                select.select([], [self._stream], [], 1.0)
+                continue
+            rest = rest[written:]
+            self.note_progress()
+            self.note_problem(None)
+
+
+class LiveLines(LiveStream):
+    """For a camera: a slow reader loses the oldest lines, alerts last, and holds nothing up."""
+
+    name = "stdout"
+
+    def __init__(self, stream: BinaryIO) -> None:
+        super().__init__(stream)
         self._order = itertools.count()
         self._vital: deque[tuple[int, Event]] = deque(maxlen=QUEUE_LENGTH)
         self._routine: deque[tuple[int, Event]] = deque(maxlen=QUEUE_LENGTH)
@@ -79,33 +114,9 @@ class LiveLines(Worker):
         if first:
             self.wake()
 
-    def work(self) -> None:
-        while not self.abandoned:
-            last = self.finishing
-            try:
-                self._write(b"".join(json_line(event) for _, event in self._take()))
-            except OSError as error:
-                # The driver needs the buzzer whether or not anything reads the log.
-                self.note_problem(f"{error.strerror}; the monitor goes on")
-            if last:
-                return
-            self.wait(None)
-
-    def _take(self) -> Iterator[tuple[int, Event]]:
+    def take(self) -> bytes:
         with self._lock:
             queued = [list(self._vital), list(self._routine)]
             self._vital.clear()
             self._routine.clear()
-        return heapq.merge(*queued)
-
-    def _write(self, lines: bytes) -> None:
-        rest = memoryview(lines)
-        while rest and not self.abandoned:
-            self.note_waiting()
-            written = self._stream.write(rest[:4096])
-            if written is None:  # The reader made its pipe non-blocking, and it is full.
-                select.select([], [self._stream], [], 1.0)
-                continue
-            rest = rest[written:]
-            self.note_progress()
-            self.note_problem(None)
+        return b"".join(json_line(event) for _, event in heapq.merge(*queued))

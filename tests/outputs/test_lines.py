@@ -1,5 +1,7 @@
+import fcntl
 import io
 import json
+import logging
 import os
 import subprocess
 import sys
@@ -102,3 +104,46 @@ assert not {"paho", "serial", "sqlite3", "gpiozero", "pynmea2"} & set(sys.module
 """
     with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as process:
         assert process.wait(30) == 0
+
+
+def test_a_stalled_standard_error_holds_up_no_frame_no_output_and_no_exit(broker, subscriber, pipe):
+    program = f"""
+import logging, msgspec, sys
+from edge.outputs import hub
+from edge.settings import Settings
+from edge.events import Alert
+logging.basicConfig()
+hub.FLUSH_LIMIT_S = 0.5
+tables = dict(
+    buzzer=dict(enabled=False), serial=dict(port="absent"), mqtt=dict(url="{broker.url}")
+)
+with hub.open_outputs(msgspec.convert(tables, Settings), "camera", sys.stdout.buffer, 0) as outputs:
+    for _ in range(2000):
+        logging.warning("from the frame loop " * 10)
+    outputs.send([Alert(1.0, "sleep", "start")])
+    input()
+"""
+    reading, writing = pipe
+    files = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": writing}
+    writing.write(b"\n" * fcntl.fcntl(reading, fcntl.F_GETPIPE_SZ))
+    writing.flush()
+    with subprocess.Popen([sys.executable, "-c", program], **files) as process:
+        try:
+            wait_until(lambda: subscriber.on("alert"))
+            process.communicate(b"\n", timeout=20)
+        finally:
+            process.kill()
+    assert process.returncode == 0
+
+
+def test_a_camera_run_logs_to_the_end_and_hands_standard_error_back(start, monkeypatch, tmp_path):
+    with (tmp_path / "log").open("w", encoding="utf-8") as stderr:
+        monkeypatch.setattr(sys, "stderr", stderr)
+        monkeypatch.setattr(logging.root, "handlers", [logging.StreamHandler()])
+        with start(serial={"port": str(tmp_path / "absent")}) as outputs:
+            outputs.send([alert()])
+        logging.warning("afterwards")
+    first, second, third = (tmp_path / "log").read_text().splitlines()
+    assert "no such port" in first
+    assert "did not take 1 alerts" in second
+    assert third == "afterwards"
