@@ -2,28 +2,45 @@
 
 import json
 import sys
+import uuid
 
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
 latest = {}  # The highest seq of each run. A real host makes (device, boot, seq) a unique key.
+# The broker keeps alerts while this host is away, and `live` does not count that time. So the
+# host sends itself a mark as it connects: whatever comes before the mark is old.
+mark = None
 
 
-def on_message(client, userdata, message):
+def on_connect(client, *_):
+    global mark
+    mark = uuid.uuid4().bytes
+    client.subscribe([("lidwatch/+/alert", 1), ("fleet-office/mark", 1)])
+    client.publish("fleet-office/mark", mark, qos=1)
+
+
+def on_mark(client, userdata, message):
+    global mark
+    if message.payload == mark:
+        mark = None
+        print("listening", flush=True)
+
+
+def on_alert(client, userdata, message):
     alert = json.loads(message.payload)
     run = (alert["device"], alert["boot"])
     if alert["seq"] <= latest.get(run, 0):
         return
     latest[run] = alert["seq"]
     if alert["phase"] == "start" and not alert.get("continued"):
-        when = "now" if alert["live"] else f"at least {alert['age']:.0f} s ago"
-        print(f"{alert['device']}: {alert['kind']}, {when}", flush=True)
+        when = "now" if alert["live"] and mark is None else "earlier"
+        print(f"{alert['device']} ({alert['source']}): {alert['kind']}, {when}", flush=True)
 
 
-# A lasting session, so that the broker keeps alerts while this host is away.
 client = Client(CallbackAPIVersion.VERSION2, "fleet-office", clean_session=False)
-client.on_connect = lambda *_: client.subscribe("lidwatch/+/alert", qos=1)
-client.on_subscribe = lambda *_: print("listening", flush=True)
-client.on_message = on_message
+client.on_connect = on_connect
+client.message_callback_add("fleet-office/mark", on_mark)
+client.message_callback_add("lidwatch/+/alert", on_alert)
 client.connect(sys.argv[1], int(sys.argv[2]))
 client.loop_forever()

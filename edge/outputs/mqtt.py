@@ -49,16 +49,19 @@ class MqttOutput(Worker):
         self._states = StateThinner(sender, settings.status_interval_s)
         self._summary: Summary | None = None
         self._retry_s = FIRST_RETRY_S
+        self._fresh_alert = False
         self._bad_speed_seen = False
         self.start()
 
     def send(self, event: Event) -> None:
         if isinstance(event, Summary):
             self._summary = event
-        elif isinstance(event, Alert | Status):
-            changed = self._states.note(event)
-            if changed or isinstance(event, Alert):
-                self.wake()
+        elif isinstance(event, Alert):
+            self._states.note(event)
+            self._fresh_alert = True
+            self.wake()
+        elif isinstance(event, Status) and self._states.note(event):
+            self.wake()
 
     def behind(self) -> bool:
         return len(self._outbox) > FILE_LEAD
@@ -66,12 +69,17 @@ class MqttOutput(Worker):
     def work(self) -> None:
         self._outbox.opened.wait(JOURNAL_OPENS_WITHIN_S)  # Its alerts are older, so go first.
         while not self.abandoned:
-            last_try = self.finishing
+            last_try, self._fresh_alert = self.finishing, False
             if self._connect_and_serve() or last_try:
                 return
-            # Jitter keeps a fleet from returning to a restarted broker all at once.
-            self.rest(self._retry_s * random.uniform(0.5, 1.0))
-            self._retry_s = min(self._retry_s * 2, LONGEST_RETRY_S)
+            self._back_off()
+
+    def _back_off(self) -> None:
+        # Jitter keeps a fleet from returning to a restarted broker all at once.
+        pause = self._retry_s * random.uniform(0.5, 1.0)
+        self._retry_s = min(self._retry_s * 2, LONGEST_RETRY_S)
+        self.rest(min(pause, FIRST_RETRY_S))
+        self.rest(pause - FIRST_RETRY_S, unless=lambda: self._fresh_alert)
 
     def _connect_and_serve(self) -> bool:
         """Returns whether everything was flushed and the connection closed in good order."""
@@ -99,8 +107,10 @@ class MqttOutput(Worker):
         return True
 
     def _greet(self, link: Link) -> None:
-        link.publish(f"{self._topic}/availability", b"online", retain=True)
+        # The state first: "online" must not vouch for the one retained from before.
         self._states.forget()
+        self._publish_state(link, last=False)
+        link.publish(f"{self._topic}/availability", b"online", retain=True)
         if self._settings.speed_topic:
             link.client.subscribe(self._settings.speed_topic)
         if self._settings.home_assistant:
@@ -114,7 +124,7 @@ class MqttOutput(Worker):
                 link.publish(f"{self._topic}/alert", encode(self._sender.aged(alert)), False, alert)
             if last and not len(self._outbox):
                 return
-            if link.has_room():
+            if not link.client.want_write():  # Even amid a backlog: it shows the alarm of now.
                 self._publish_state(link, last=False)
             self._turn(link)
             self._outbox.delivered(link.take_settled())

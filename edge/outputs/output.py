@@ -7,7 +7,7 @@ import socket
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from edge.events import Event
@@ -90,10 +90,10 @@ class Worker(Output):
             readable.remove(self._bell)
         return readable
 
-    def rest(self, seconds: float) -> None:
-        """Pause before a retry. New events do not cut it short; finishing does."""
+    def rest(self, seconds: float, unless: Callable[[], bool] = lambda: False) -> None:
+        """Pause before a retry. Only finishing or `unless` cuts it short."""
         until = time.monotonic() + seconds
-        while not self.finishing and time.monotonic() < until:
+        while not (self.finishing or unless()) and time.monotonic() < until:
             self.wait(until - time.monotonic())
 
     def note_waiting(self) -> None:

@@ -5,11 +5,14 @@ import math
 from msgspec.structs import asdict, replace
 
 from edge.events import Alert, AlertKind, Status
+from edge.observations import Mode
 from edge.outputs.messages import PROTOCOL_VERSION, Sender, State
 
 # A change goes at once, but a state that flaps gets one message per CHANGE_EVERY_S after a burst.
 CHANGE_BURST = 10
 CHANGE_EVERY_S = 5.0
+
+NOT_YET_JUDGING = Status(0.0, "unknown", None, None, None, None, Mode.NONE)
 
 
 class StateThinner:
@@ -18,7 +21,7 @@ class StateThinner:
     def __init__(self, sender: Sender, interval_s: float) -> None:
         self._sender = sender
         self._interval_s = interval_s
-        self._latest: tuple[Status | None, tuple[AlertKind, ...]] = (None, ())
+        self._latest: tuple[Status, tuple[AlertKind, ...]] = (NOT_YET_JUDGING, ())
         self.forget()
         self._allowance_from = -math.inf
 
@@ -41,7 +44,7 @@ class StateThinner:
     def due(self, now: float, last: bool = False) -> State | None:
         status, alerts = latest = self._latest
         # With no new status, nothing is repeated: a hung monitor must fall silent.
-        if status is None or latest == self._sent:
+        if latest == self._sent:
             return None
         allowance_from = max(self._allowance_from, now - CHANGE_BURST * CHANGE_EVERY_S)
         if _gist(*latest) != _gist(*self._sent) and now - allowance_from >= CHANGE_EVERY_S:

@@ -1,4 +1,5 @@
 import json
+import os
 import threading
 
 import pytest
@@ -136,6 +137,50 @@ def test_speed_comes_from_a_topic_but_never_from_a_retained_message(start, broke
         wait_until(lambda: outputs.vehicle().speed_kmh == 72.5)
         publish("truck/speed", nonsense)
         wait_until(lambda: outputs.vehicle().speed_kmh is None)
+
+
+def test_the_last_runs_state_is_replaced_before_this_one_is_shown_online(start, broker, subscriber):
+    with start(mqtt={"url": broker.url}) as outputs:
+        outputs.send([status(state="sleep"), alert(kind="sleep")])
+    start(mqtt={"url": broker.url})
+    wait_until(lambda: availability(subscriber) == ["online", "stopped", "online"])
+    state = subscriber.json("state")[-1]
+    assert (state["state"], state["alerts"]) == ("unknown", [])
+    assert subscriber.received[-1].payload == b"online"
+
+
+def test_a_new_alert_does_not_wait_for_the_back_off(start, broker, monkeypatch):
+    monkeypatch.setattr("edge.outputs.mqtt.random.uniform", lambda *_: 10_000)
+    broker.kill()
+    outputs = start(mqtt={"url": broker.url})
+    wait_until(lambda: "mqtt" in outputs.stuck())
+    broker.start()
+    with Subscriber(broker.port) as office:
+        outputs.send([alert()])
+        wait_until(lambda: office.on("alert"))
+
+
+def test_the_state_shows_a_live_alarm_while_a_backlog_goes_out(
+    start, broker, subscriber, monkeypatch
+):
+    monkeypatch.setattr("edge.outputs.link.WINDOW", 2)
+    outputs = start(mqtt={"url": broker.url})
+    wait_until(lambda: availability(subscriber))
+    broker.freeze()
+    outputs.send([alert(t, "drowsy", "end") for t in range(100)])
+    outputs.send([status(state="sleep"), alert(100, "sleep")])
+    broker.thaw()
+    wait_until(lambda: len(subscriber.on("alert")) == 101)
+    assert any(b'"alerts":["sleep"]' in message.payload for message in subscriber.received[:50])
+
+
+def test_a_closed_pipe_keeps_no_alert_from_the_broker(start, broker, subscriber):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "wb") as stdout, start("file", stdout, mqtt={"url": broker.url}) as run:
+        with pytest.raises(BrokenPipeError):
+            run.send([alert(9, "sleep", "end"), alert(9, "microsleep", "end")])
+        wait_until(lambda: len(subscriber.on("alert")) == 2)
 
 
 def test_home_assistant_is_told_of_every_alert_kind(start, broker):

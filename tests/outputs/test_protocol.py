@@ -109,5 +109,18 @@ def test_the_mqtt_example_drops_repeats(start, broker, subscriber):
         first, *_ = wait_until(lambda: subscriber.on("alert"))
         subscriber.client.publish(first.topic, first.payload, qos=1).wait_for_publish()
         outputs.send([alert(9, "drowsy")])
-        assert process.stdout.readline().startswith("cab7: microsleep, ")
-        assert process.stdout.readline().startswith("cab7: drowsy, ")
+        assert process.stdout.readline().startswith("cab7 (camera): microsleep, ")
+        assert process.stdout.readline().startswith("cab7 (camera): drowsy, ")
+
+
+def test_the_mqtt_example_does_not_take_what_the_broker_kept_for_live(start, broker, subscriber):
+    with example("mqtt_host.py", "127.0.0.1", broker.port) as process:
+        assert process.stdout.readline() == "listening\n"
+    outputs = start(mqtt={"url": broker.url})
+    outputs.send([alert(t) for t in range(30)])
+    wait_until(lambda: len(subscriber.on("alert")) == 30)
+    with example("mqtt_host.py", "127.0.0.1", broker.port) as process:
+        kept = [process.stdout.readline() for _ in range(31)]
+        assert kept == ["cab7 (camera): microsleep, earlier\n"] * 30 + ["listening\n"]
+        outputs.send([alert(31, "sleep")])
+        assert process.stdout.readline() == "cab7 (camera): sleep, now\n"
