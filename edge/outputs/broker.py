@@ -26,7 +26,7 @@ class Broker:
     host: str
     port: int
     username: str | None
-    password: str | None = field(repr=False)
+    password: bytes | None = field(repr=False)
     tls: ssl.SSLContext | None
 
     def __str__(self) -> str:
@@ -36,7 +36,7 @@ class Broker:
         client = Client(CallbackAPIVersion.VERSION2, client_id, reconnect_on_failure=False)
         client.on_socket_open = _send_at_once
         if self.username:
-            client.username_pw_set(self.username, self.password)
+            client.username_pw_set(self.username, self.password)  # type: ignore[arg-type]
         if self.tls:
             client.tls_set_context(self.tls)
         return client
@@ -105,9 +105,9 @@ def read_broker(settings: MqttSettings) -> Broker:
     return Broker(host, port or _PORTS[url.scheme], username, password, tls)
 
 
-def _read_password(settings: MqttSettings) -> str | None:
+def _read_password(settings: MqttSettings) -> bytes | None:
     if not settings.password_file:
-        return os.environ.get(PASSWORD_VARIABLE) or None
+        return os.environb.get(PASSWORD_VARIABLE.encode()) or None
     where = f"mqtt.password_file: {settings.password_file}"
     try:
         with Path(settings.password_file).open(encoding="utf-8-sig") as file:
@@ -119,7 +119,7 @@ def _read_password(settings: MqttSettings) -> str | None:
     password = text.strip()
     if not password or "\n" in password or "\0" in password or len(text) > MAX_PASSWORD_LENGTH:
         raise InputError(f"{where}: it must hold the password alone, on one line")
-    return password
+    return password.encode()
 
 
 def _tls_context(settings: MqttSettings) -> ssl.SSLContext:

@@ -76,6 +76,8 @@ class Journal:
         self._capacity = capacity
         self.undelivered: list[StoredAlert] = []
         """What was waiting at opening, including what could be read from a damaged file."""
+        if path.exists() and not path.is_file():  # A device must never be set aside as damaged.
+            raise OSError("not a plain file")
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         with contextlib.ExitStack() as undo:
             lock = undo.enter_context(Path(f"{path}.lock").open("ab"))

@@ -76,7 +76,6 @@ class SerialOutput(PortWorker):
         self._write(port, self._format(self._heartbeat(time.monotonic())))
         while not self.abandoned:
             last = self.finishing
-            self._let_drain(port)
             if message := self._next(time.monotonic(), last):
                 self._write(port, self._format(message))
                 if self._alert_in_hand and not self.abandoned:
@@ -93,7 +92,7 @@ class SerialOutput(PortWorker):
     def _next(self, now: float, last: bool) -> Message | None:
         if not self._alert_in_hand and self._alerts:
             self._alert_in_hand = self._alerts.popleft()
-        if self._alert_in_hand:  # Until it is wholly written, so that a re-plug sends it again.
+        if self._alert_in_hand:  # Until it is wholly sent, so that a re-plug sends it again.
             return self._sender.aged(self._alert_in_hand)
         if now >= self._heartbeat_due:
             return self._heartbeat(now)
@@ -111,7 +110,7 @@ class SerialOutput(PortWorker):
         return Heartbeat(PROTOCOL_VERSION, sender.device, sender.boot, sender.source, judging)
 
     def _let_drain(self, port: serial.Serial) -> None:
-        """Choose the next message only when the line is free: the driver's queue has no order."""
+        """Nothing can overtake what is in the driver's queue, and an unplugging loses it."""
         while not self.abandoned and (queued := port.out_waiting):
             self.note_waiting()
             self.listen(port, max(queued * BITS_PER_BYTE / self._port.baud, 0.005))
@@ -126,3 +125,4 @@ class SerialOutput(PortWorker):
             except BlockingIOError:
                 self.note_waiting()
                 self.listen(port, 0.1, for_room=True)
+        self._let_drain(port)

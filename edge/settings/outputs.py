@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from edge.errors import InputError
 from edge.events import AlertKind
 from edge.settings.section import Section
 
@@ -60,7 +61,8 @@ class SerialSettings(Section, frozen=True):
 
     def __post_init__(self) -> None:
         if self.port is not None and self.speed_port == self.port:
-            raise ValueError("leave speed_port out: speed is read from port already")
+            # Not ValueError, because --serial can bring this about after the file is read.
+            raise InputError(f"{self.port} is read for speed already; leave serial.speed_port out")
 
 
 class MqttSettings(Section, frozen=True):

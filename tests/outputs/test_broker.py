@@ -1,4 +1,5 @@
 import logging
+import os
 import subprocess
 
 import pytest
@@ -109,6 +110,13 @@ def test_a_wrong_url_is_refused_without_repeating_it(url):
     with pytest.raises(InputError, match="MQTT URL") as refusal:
         read_broker(MqttSettings(url=url))
     assert "secret" not in str(refusal.value)
+
+
+def test_a_password_that_is_not_utf_8_is_sent_and_not_quoted(start, broker, monkeypatch, caplog):
+    monkeypatch.setitem(os.environb, b"LIDWATCH_MQTT_PASSWORD", b"p\xe4ss")
+    with start(mqtt={"url": broker.url, "username": "cab7"}) as outputs:
+        outputs.send([alert()])
+    assert caplog.text == ""
 
 
 def test_default_ports_and_an_escaped_user_name():

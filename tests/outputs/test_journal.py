@@ -1,3 +1,4 @@
+import os
 import random
 import sqlite3
 import subprocess
@@ -87,6 +88,14 @@ def test_a_newer_or_foreign_database_is_left_untouched(journal, outbox, change, 
     with pytest.raises(InputError, match=cause):
         read_journal(journal)
     assert journal.read_bytes() == before
+
+
+def test_a_journal_that_is_no_plain_file_is_left_alone(journal, outbox, caplog):
+    journal.parent.mkdir()
+    os.mkfifo(journal)
+    assert outbox().stuck()
+    assert "not a plain file" in caplog.text
+    assert list(journal.parent.iterdir()) == [journal]
 
 
 def test_a_damaged_journal_is_set_aside_and_what_is_readable_still_goes(journal, outbox):

@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 from hypothesis import given, settings
@@ -9,6 +10,7 @@ from edge.errors import InputError
 from edge.events import AlertKind, Status, Summary
 from edge.outputs.messages import Heartbeat, Sender
 from edge.outputs.sentences import sentences
+from edge.settings import SerialSettings
 from tests.outputs.samples import alert, parsed, rmc, status
 from tools.measure.delivery_rig import SerialHost, wait_until
 
@@ -97,11 +99,10 @@ def test_a_host_that_stops_reading_is_reported_and_then_gets_alerts_first(start,
 
 
 def test_an_alert_overtakes_status_while_a_real_uart_is_still_sending(start, host, monkeypatch):
-    outputs = start(serial={"port": str(host.path)})
-    wait_until(host.read)
     # A pseudo-terminal has no transmit queue to report.
     asked = []
     monkeypatch.setattr("serial.Serial.out_waiting", property(lambda _: asked.append(1) or 9))
+    outputs = start(serial={"port": str(host.path)})
     outputs.send([status()])
     wait_until(lambda: asked)
     outputs.send([alert()])
@@ -131,6 +132,35 @@ def test_alerts_wait_out_a_missing_adapter_and_a_replug(start, tmp_path, monkeyp
         host.plug()
         wait_until(lambda: len(parsed(host.read(), "A")) == 2)
         assert [fields[1] for fields in parsed(host.received, "A")] == ["1.0", "2.0"]
+
+
+def test_an_alert_still_in_the_uart_at_an_unplugging_goes_again(start, host, monkeypatch):
+    monkeypatch.setattr("edge.outputs.port.REOPEN_EVERY_S", 0.02)
+    write, queued = os.write, []
+
+    def write_to_a_slow_uart(file, line):
+        if line.startswith(b"$PLDWA") and not queued:
+            queued.append(line)
+            return len(line)
+        return write(file, line)
+
+    monkeypatch.setattr("os.write", write_to_a_slow_uart)
+    monkeypatch.setattr(
+        "serial.Serial.out_waiting", property(lambda _: len(queued[0]) if queued else 0)
+    )
+    outputs = start(serial={"port": str(host.path)})
+    outputs.send([alert()])
+    wait_until(lambda: queued)
+    host.unplug()
+    wait_until(outputs.stuck)
+    queued[0] = b""
+    host.plug()
+    wait_until(lambda: parsed(host.read(), "A"))
+
+
+def test_one_port_given_for_both_jobs_is_refused_in_one_line():
+    with pytest.raises(InputError, match="speed_port"):
+        SerialSettings(port="tty", speed_port="tty")
 
 
 def test_a_file_faster_than_the_line_loses_no_alert(start, host):
