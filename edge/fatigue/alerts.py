@@ -36,12 +36,12 @@ class Alerts:
         self.live: dict[AlertKind, LiveAlert] = {}
         self.events: list[Event] = []
         self.slow = False
+        self.vehicle = VehicleState()
         self._mute_below_kmh = mute_below_kmh
-        self._vehicle = VehicleState()
 
     def follow(self, t: float, vehicle: VehicleState) -> None:
         """Takes the vehicle's state. Gaining speed unmutes; losing it mutes nothing live."""
-        self._vehicle = vehicle
+        self.vehicle = vehicle
         speed, was_slow = vehicle.speed_kmh, self.slow
         self.slow = speed is not None and abs(speed) < self._mute_below_kmh
         if was_slow and not self.slow:
@@ -69,7 +69,7 @@ class Alerts:
                 del self.live[kind]
 
     def most_urgent(self) -> AlertKind | None:
-        return min(self.live, key=MOST_URGENT_FIRST.index, default=None)
+        return min(self.live, key=MOST_URGENT_FIRST.index) if self.live else None
 
     def take_events(self) -> list[Event]:
         events, self.events = self.events, []
@@ -91,7 +91,7 @@ class Alerts:
     def _emit(
         self, t: float, kind: AlertKind, phase: Literal["start", "end"], continued: bool = False
     ) -> None:
-        alert, vehicle = self.live[kind], self._vehicle
+        alert, vehicle = self.live[kind], self.vehicle
         self.events.append(
             Alert(
                 round(t, 3),

@@ -107,8 +107,8 @@ class BlinkRule:
             self._level += (openness - self._level) * dt / (dt + LEVEL_FOLLOWS_S)
             if self._noise_s < NOISE_FOLLOWS_S:
                 self._noise_s += dt
-            sigma = min(SIGMA_PER_BEND * abs(bend), 3 * self._noise + LEAST_NOISE)
-            self._noise += (sigma - self._noise) * dt / self._noise_s
+            sigma, most = SIGMA_PER_BEND * abs(bend), 3 * self._noise + LEAST_NOISE
+            self._noise += ((sigma if sigma < most else most) - self._noise) * dt / self._noise_s
 
     def _reopen(
         self, dip: Dip, until: float, t: float, dt: float, openness: float

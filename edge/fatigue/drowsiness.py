@@ -2,6 +2,7 @@
 
 import math
 from functools import cache
+from operator import mul
 from typing import NamedTuple
 
 from edge.events import AlertKind
@@ -45,7 +46,7 @@ class DrowsinessModel(NamedTuple):
     bias: float
 
     def score(self, signs: Signs) -> float:
-        total = sum(w * x for w, x in zip(self.weights, signs.scaled(), strict=True))
+        total = sum(map(mul, self.weights, signs.scaled()))
         return 1 / (1 + math.exp(-total - self.bias))
 
 

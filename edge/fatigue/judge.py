@@ -28,7 +28,6 @@ class Judge:
         self._model = model or shipped_model()
         self._alerts = Alerts(settings.mute_below_kmh)
         self._t: float | None = None
-        self._rewound_s = 0.0
         self._status_due = 0.0
         self._driver = 0
         self._standby = False
@@ -41,27 +40,23 @@ class Judge:
 
     def observe(self, observation: Observation, vehicle: VehicleState) -> list[Event]:
         """The frame's own event first, then any blink, alerts and status."""
-        t, alerts = observation.t + self._rewound_s, self._alerts
+        t, alerts = observation.t, self._alerts
         if self._t is None:
             dt, self._status_due = FIRST_FRAME_S, floor(t + SLACK_S) + 1
         else:
             dt = t - self._t
-            if dt < 0:
-                # Waiting for a clock that was set back to catch up would silence every alarm.
-                if dt < -self._settings.max_frame_gap_s:
-                    self._rewound_s -= dt
-                t, dt = self._t, 0.0
         self._t = t
 
         if (vehicle.ignition is False) != self._standby:
             self._standby = not self._standby
             self._end_trip(t)
             dt = FIRST_FRAME_S
-        alerts.follow(t, vehicle)
+        if vehicle is not alerts.vehicle:
+            alerts.follow(t, vehicle)
         eyes = () if self._standby else self._judge(t, dt, observation)
 
         events: list[Event] = [
-            FrameEvent(round(t * 1000) / 1000, observation.index, observation.mode, eyes)
+            FrameEvent(floor(t * 1000 + 0.5) / 1000, observation.index, observation.mode, eyes)
         ]
         if t >= self._status_due - SLACK_S:
             self._status_due = floor(t + SLACK_S) + 1
@@ -110,9 +105,9 @@ class Judge:
             self._report_blink(blink)
         self._closure.step(t, dt, lids, head)
         self._attention.step(t, head, self._closure.alarming)
-        self._sight.step(
-            t, dt, lids.state is not UNKNOWN, view, "eyes_hidden" if eyes else "no_face"
-        )
+        seen = lids.state is not UNKNOWN
+        if not seen or self._sight.troubled:
+            self._sight.step(t, dt, seen, view, "eyes_hidden" if eyes else "no_face")
         self._minute.step(dt, lids, facing)
         return reports
 

@@ -1,6 +1,6 @@
 """Lid gaps to openness and state, against a baseline learnt for this driver."""
 
-from statistics import median_high
+from math import floor
 
 from edge.events import EyeReport
 from edge.fatigue.quantile import RollingQuantile
@@ -23,8 +23,12 @@ class Baseline:
 
     def __init__(self, learning_s: int) -> None:
         self.gap = 0.0
+        self.open_gap = 0.0
+        """What openness is measured against: `gap`, within what the other eye makes likely."""
+        self.settled = False
+        """Whether a whole second has been learnt."""
         self._learning_s = learning_s
-        self.seconds = RollingQuantile(BASELINE_WINDOW_S)
+        self._seconds = RollingQuantile(BASELINE_WINDOW_S)
         self._gaps: list[float] = []
         self._elapsed = 0.0
 
@@ -35,15 +39,15 @@ class Baseline:
         self._gaps.append(gap)
         self._elapsed += dt
         if self._elapsed < 1 - SLACK_S:
-            if self.seconds:
+            if self.settled:
                 return False
             self.gap = sorted(self._gaps)[int(FIRST_SECOND_QUANTILE * len(self._gaps))]
             return True
-        self.seconds.add(median_high(self._gaps))
+        self._seconds.add(sorted(self._gaps)[len(self._gaps) // 2])
         self._gaps.clear()
-        self._elapsed = 0.0
-        learnt = self.seconds.at(BASELINE_QUANTILE)
-        self.gap = max(self.gap, learnt) if len(self.seconds) > self._learning_s else learnt
+        self._elapsed, self.settled = 0.0, True
+        learnt = self._seconds.at(BASELINE_QUANTILE)
+        self.gap = max(self.gap, learnt) if len(self._seconds) > self._learning_s else learnt
         return True
 
 
@@ -59,49 +63,56 @@ class Lids:
         """The openness of the more open eye."""
         self._closed_openness = settings.closed_openness
         self._narrowest_gap = settings.narrowest_open_gap
-        self._baselines = [Baseline(settings.baseline_learning_s) for _ in range(2)]
-        self._open_gaps = [0.0, 0.0]
+        self._left = Baseline(settings.baseline_learning_s)
+        self._right = Baseline(settings.baseline_learning_s)
 
     def read(
         self, eyes: tuple[Eye, ...], dt: float, in_eye_distances: bool, learn: bool
     ) -> tuple[EyeReport, ...]:
+        if not eyes:
+            self.state, self.openness, self.widest = UNKNOWN, 0.0, 0.0
+            return ()
+        learnt_s = dt if learn else 0.0
+        left = self._read_eye(eyes[0], self._left, learnt_s, in_eye_distances)
+        right = self._read_eye(eyes[1], self._right, learnt_s, in_eye_distances)
+        one, other = left.openness, right.openness
+        if one is None or other is None:
+            seen = right if one is None else left
+            self.state = seen.state
+            self.openness = self.widest = seen.openness or 0.0
+        else:
+            self.state = OPEN if left.state is OPEN else right.state
+            self.openness = (one + other) / 2
+            self.widest = one if one > other else other
+        return left, right
+
+    def _read_eye(
+        self, eye: Eye, baseline: Baseline, learnt_s: float, in_eye_distances: bool
+    ) -> EyeReport:
+        state, gap, x, y = eye.state, eye.gap, eye.x, eye.y
+        if x is not None and y is not None:
+            # `floor` is several times quicker than `round`.
+            x, y = floor(x * 100 + 0.5) / 100, floor(y * 100 + 0.5) / 100
+        if state is CLOSED:
+            # Whatever gap is measured across a shut lid is lashes and noise.
+            return EyeReport(x, y, CLOSED, 0.0)
+        if state is UNKNOWN or gap is None:
+            return EyeReport(x, y, UNKNOWN, None)
+        open_gap = baseline.open_gap or (TYPICAL_OPEN_GAP if in_eye_distances else gap)
+        ratio = gap / open_gap if gap > 0 else 0.0
+        # Rounded before any comparison, so that the unit of the gaps cannot tip one.
+        openness = floor(ratio * 1000 + 0.5001) / 1000 if ratio < MAX_OPENNESS else MAX_OPENNESS
+        if openness < self._closed_openness:
+            state = CLOSED
         narrowest = self._narrowest_gap if in_eye_distances else 0.0
-        reports = []
-        both, seen, total, widest = UNKNOWN, 0, 0.0, 0.0
-        for side, eye in enumerate(eyes):
-            state, gap, openness = eye.state, eye.gap, None
-            if state is CLOSED:
-                # Whatever gap is measured across a shut lid is lashes and noise.
-                openness = 0.0
-            elif state is OPEN and gap is not None:
-                open_gap = self._open_gaps[side] or (TYPICAL_OPEN_GAP if in_eye_distances else gap)
-                ratio = min(gap / open_gap, MAX_OPENNESS) if gap > 0 else 0.0
-                # Rounded before any comparison, so that the unit of the gaps cannot tip one.
-                openness = int(ratio * 1000 + 0.5001) / 1000
-                if openness < self._closed_openness:
-                    state = CLOSED
-                # One wild first frame must not make every later one look shut for good.
-                baseline = self._baselines[side]
-                teaches = state is OPEN or (not baseline.seconds and gap > narrowest)
-                if learn and teaches and baseline.learn(gap, dt):
-                    self._adopt_baselines(narrowest)
-            if openness is None:
-                state = UNKNOWN
-            else:
-                if both is not OPEN:
-                    both = state
-                seen += 1
-                total += openness
-                if openness > widest:
-                    widest = openness
-            x, y = eye.x, eye.y
-            if x is not None and y is not None:
-                x, y = round(x * 100) / 100, round(y * 100) / 100
-            reports.append(EyeReport(x, y, state, openness))
-        self.state, self.openness, self.widest = both, total / (seen or 1), widest
-        return tuple(reports)
+        # One wild first frame must not make every later one look shut for good.
+        teaches = state is OPEN or (not baseline.settled and gap > narrowest)
+        if teaches and baseline.learn(gap, learnt_s):
+            self._adopt_baselines(narrowest)
+        return EyeReport(x, y, state, openness)
 
     def _adopt_baselines(self, narrowest: float) -> None:
-        gaps = [baseline.gap for baseline in self._baselines]
-        least = max(narrowest, LEAST_SHARE_OF_OTHER_EYE * max(gaps))
-        self._open_gaps = [max(gap or max(gaps), least) for gap in gaps]
+        wider = max(self._left.gap, self._right.gap)
+        least = max(narrowest, LEAST_SHARE_OF_OTHER_EYE * wider)
+        for baseline in (self._left, self._right):
+            baseline.open_gap = max(baseline.gap or wider, least)

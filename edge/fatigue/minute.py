@@ -38,7 +38,8 @@ class LastMinute:
         self.blink_rate: float | None = None
         self._settings = settings
         self._second = Second()
-        self._seconds: deque[tuple[float, float, float, int]] = deque(maxlen=WINDOW_S)
+        self._seconds: deque[Second] = deque()
+        self._sums = Second()
         self._shut_s = self._uncounted_s = self._hidden_s = 0.0
 
     def step(self, dt: float, lids: Lids, facing: bool) -> None:
@@ -68,20 +69,30 @@ class LastMinute:
     def close_second(self) -> Second:
         """Brings the figures up to date, and hands over the second that has just ended."""
         second, self._second = self._second, Second()
-        seconds = self._seconds
         # A wait between frames takes up as much of the window as it lasted.
         waited = min(max(0, round(second.elapsed_s) - 1), WINDOW_S)
-        seconds.extend([(1.0, 0.0, 0.0, 0)] * waited)
-        elapsed_s = 1.0 if waited else second.elapsed_s
-        seconds.append((elapsed_s, second.seen_s, second.perclos_s, second.blinks))
-        elapsed_s, seen_s, perclos_s, blinks = map(sum, zip(*seconds, strict=True))
-        self.coverage = round(min(1.0, seen_s / elapsed_s), 3) if elapsed_s else None
+        for _ in range(waited):
+            self._slide(Second(elapsed_s=1.0))
+            second.elapsed_s = 1.0
+        self._slide(second)
+        sums = self._sums
+        seen_s = sums.seen_s
+        self.coverage = _share(seen_s, sums.elapsed_s, 1000) if sums.elapsed_s else None
         if seen_s >= LEAST_SEEN_S - SLACK_S:
-            self.perclos = round(min(1.0, perclos_s / seen_s), 4)
-            self.blink_rate = round(60 * blinks / seen_s, 1)
+            self.perclos = _share(sums.perclos_s, seen_s, 10_000)
+            self.blink_rate = round(60 * sums.blinks / seen_s, 1)
         else:
             self.perclos = self.blink_rate = None
         return second
+
+    def _slide(self, new: Second) -> None:
+        seconds, sums = self._seconds, self._sums
+        old = seconds.popleft() if len(seconds) == WINDOW_S else Second()
+        seconds.append(new)
+        sums.elapsed_s += new.elapsed_s - old.elapsed_s
+        sums.seen_s += new.seen_s - old.seen_s
+        sums.perclos_s += new.perclos_s - old.perclos_s
+        sums.blinks += new.blinks - old.blinks
 
     def _count_shut(self, dt: float, widest: float) -> None:
         settings, second = self._settings, self._second
@@ -93,3 +104,7 @@ class LastMinute:
         if self._shut_s >= settings.perclos_blink_s - SLACK_S:
             second.perclos_s += self._uncounted_s
             self._uncounted_s = 0.0
+
+
+def _share(part: float, whole: float, steps: int) -> float:
+    return min(steps, round(steps * part / whole)) / steps

@@ -36,6 +36,8 @@ class Outage:
 
 class SightRule:
     def __init__(self, settings: FatigueSettings, alerts: Alerts) -> None:
+        self.troubled = False
+        """Whether a fault is being timed. If not, frames that show the eyes can be skipped."""
         self._alerts = alerts
         self._recovered_s = settings.recovered_s
         self._blocked = Outage(settings.camera_blocked_s, settings.recovered_s)
@@ -48,10 +50,9 @@ class SightRule:
 
     def step(self, t: float, dt: float, seen: bool, view: View, cause: str) -> None:
         blocked, unseen, alerts = self._blocked, self._unseen, self._alerts
-        if seen and not unseen.faulty_s and not blocked.faulty_s:
-            return
         blocked.step(t, dt, not seen and view is not CLEAR)
         unseen.step(t, dt, not seen)
+        self.troubled = unseen.faulty_s > 0 or blocked.faulty_s > 0
         if blocked.active:
             # The camera is to blame, so the driver is not.
             alerts.end(t, UNSEEN)

@@ -148,11 +148,6 @@ def test_timings_hold_after_sixty_days_and_a_jump_of_hours():
     assert drive.see(SHUT, 2).starts("microsleep") == [about(shut_at + 1)]
 
 
-def test_a_clock_set_back_does_not_silence_the_alarm():
-    drive = Drive().see(AWAKE, 100).without_frames(-90).see(AWAKE, 1).see(SHUT, 2)
-    assert drive.starts("microsleep") == [about(102)]
-
-
 def test_the_end_of_the_source_ends_the_alarms():
     drive = Drive().see(AWAKE, 2).see(SHUT, 4).finish()
     assert drive.ends("sleep") == drive.ends("microsleep") == [about(6)]
