@@ -1,5 +1,4 @@
 import json
-import resource
 import signal
 import subprocess
 import sys
@@ -16,6 +15,13 @@ from edge.frames import Light
 from tests.recording.helper import contents, noise_frames, write
 
 SAMPLE = Path(__file__).with_name("format-1.tar")
+# The limit comes after any compiling, whose cache files it would otherwise cut short.
+WITH_SMALL_FILES = """
+import resource, edge.cli, edge.monitor
+edge.monitor.warm_up()
+resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))
+edge.cli.main()
+"""
 
 
 @pytest.fixture
@@ -62,13 +68,19 @@ def test_a_missing_source_leaves_no_file(lidwatch, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_real_write_failure_is_one_line_and_leaves_a_usable_recording(lidwatch, tmp_path):
+def test_a_real_write_failure_is_one_line_and_leaves_a_usable_recording(tmp_path):
     frames = noise_frames(30)
     whole = write(tmp_path / "whole.tar", frames)
-    assert lidwatch("run", "--source", whole).exit_code == 0  # Any compiling is done unhindered.
     result = subprocess.run(
-        [sys.executable, "-m", "edge", "record", tmp_path / "out.tar", "--source", whole],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000)),
+        [
+            sys.executable,
+            "-Bc",
+            WITH_SMALL_FILES,
+            "record",
+            tmp_path / "out.tar",
+            "--source",
+            whole,
+        ],
         capture_output=True,
         text=True,
     )
