@@ -4,6 +4,7 @@ Frames arrive late, in bursts or not at all, so their arrival switches nothing. 
 the prediction, which a thread of its own follows.
 """
 
+import contextlib
 from collections import deque
 
 from edge.capture.clock import Clock
@@ -66,7 +67,9 @@ class Strobe:
             self._rings.darken()
             return None if self._stopped else self._advance()
         except Exception as error:
-            self.failure = error  # The frame loop raises it, and closing lowers the pins.
+            self.failure = error  # For the frame loop to raise.
+            with contextlib.suppress(Exception):
+                self._rings.darken()
             return None
 
     def _advance(self) -> float:

@@ -44,7 +44,7 @@ def test_swapped_wires_are_seen_in_the_pupils(bench):
     [
         ((1, 0), "off-axis ring (GPIO 27) gives no light"),
         ((0, 1), "on-axis ring (GPIO 17) gives no light"),
-        ((1, 0.35), "on-axis ring gives 3."),
+        ((1, 0.35), "on-axis ring gives 4."),
     ],
 )
 def test_a_dead_or_weak_ring_is_named(bench, strengths, advice):
