@@ -53,6 +53,10 @@ def face_between(left: complex, right: complex) -> Face:
     return Face(left, right, max(abs(right - left), 1.0))
 
 
+def face_at(eyes: EyePoints) -> Face:
+    return face_between(complex(*eyes[0]), complex(*eyes[1]))
+
+
 def check_faces(pixels: Pixels, guesses: list[Face]) -> list[Face]:
     """A better estimate for each guess. There must be at least one."""
     places = [(face.middle + 1j * DROP * face.axis, face.axis * SPAN / SIDE) for face in guesses]

@@ -1,5 +1,7 @@
 """The face finder: a sweep proposes, and the checker looks closely at the best proposals."""
 
+from collections.abc import Sequence
+
 from edge.face.checker import Face, check_faces, face_between
 from edge.face.lids import PLAINLY_SEEN
 from edge.face.proposals import Proposal, propose, pyramid
@@ -10,12 +12,12 @@ SMALL_FRAME = 320 * 256
 """Up to this many pixels, a frame is also swept for eyes only 15 pixels apart."""
 LARGEST_WHOLE_LEVEL = 40_000
 BAND_ROWS, BAND_STEP = 64, 40
-MOST_PROPOSALS = 8
+MOST_PROPOSALS, LOOKS = 8, 3
 SMALLEST_FACE = 14.0
 WORTH_ANOTHER_LOOK, LIKELY, CERTAIN = 0.1, 0.9, 0.9995
 
 
-def distinct(faces: list[Face]) -> list[Face]:
+def _distinct(faces: list[Face]) -> list[Face]:
     """The faces that overlap no earlier one."""
     kept: list[Face] = []
     for face in faces:
@@ -24,13 +26,13 @@ def distinct(faces: list[Face]) -> list[Face]:
     return kept
 
 
-def confirm(pixels: Pixels, guesses: list[Face], looks: int = 3) -> list[Face]:
+def _confirm(pixels: Pixels, guesses: list[Face]) -> list[Face]:
     """The guesses that are faces, better placed. Each look is centred by the one before."""
-    for _ in range(looks):
+    for _ in range(LOOKS):
         if guesses:
             guesses = [f for f in check_faces(pixels, guesses) if f.score > WORTH_ANOTHER_LOOK]
     faces = [face for face in guesses if face.score > LIKELY and face.size >= SMALLEST_FACE]
-    faces = distinct(sorted(faces, key=lambda face: -face.score))
+    faces = _distinct(sorted(faces, key=lambda face: -face.score))
     return [face for face in faces if face.score > CERTAIN or _shows_an_eye(pixels, face)]
 
 
@@ -44,8 +46,8 @@ class FaceFinder:
     def __init__(self) -> None:
         self._sweeps = 0
 
-    def find(self, pixels: Pixels, whole: bool = True) -> list[Face]:
-        """Every face, the largest first.
+    def find(self, pixels: Pixels, whole: bool = True, leads: Sequence[Face] = ()) -> list[Face]:
+        """Every face, the largest first. `leads` are further places worth a look.
 
         Unless `whole`, the work is bounded: of a large frame's finest levels, where only the
         smallest faces are, each call sweeps one band in turn.
@@ -61,5 +63,5 @@ class FaceFinder:
                 proposals += propose(level[top : top + BAND_ROWS], shrink, top)
         best = sorted(proposals, key=lambda proposal: -proposal.logit)
         best = best[: MOST_PROPOSALS * (4 if whole else 1)]
-        faces = confirm(pixels, [face_between(left, right) for _, left, right in best])
+        faces = _confirm(pixels, [*leads, *(face_between(left, right) for _, left, right in best)])
         return sorted(faces, key=lambda face: -face.size)

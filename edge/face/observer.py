@@ -5,8 +5,8 @@ import math
 
 import cv2
 
-from edge.face.checker import Face, face_between
-from edge.face.finder import FaceFinder, confirm
+from edge.face.checker import Face, face_at
+from edge.face.finder import FaceFinder
 from edge.face.lids import WIDE_OPEN_GAP
 from edge.face.mode import ModeSwitch
 from edge.face.reader import EyelidReader
@@ -80,7 +80,7 @@ class Observer:
         elif t - self._swept_at >= (
             LOOK_AROUND_SETTLING_S if self._seat.settling(t) else LOOK_AROUND_S
         ):
-            self._start(self._seat.challenge(track.face, self._sweep(pixels, t), t), t)
+            self._start(self._seat.challenge(track.face, self._sweep(pixels, t, pupils), t), t)
         return observation
 
     def _follow(self, pixels: Pixels, t: float, pupils: PupilView) -> tuple[Eye, Eye] | None:
@@ -101,9 +101,7 @@ class Observer:
         # The frame in which the face is lost is always searched.
         if waited_s < wait_s - 1e-3 and self._swept_at > self._followed_at:
             return False
-        faces = self._sweep(pixels, t)
-        paired = [face_between(*(complex(*eye) for eye in face.eyes)) for face in pupils.faces]
-        faces += confirm(pixels, [p for p in paired if not any(map(p.overlaps, faces))])
+        faces = self._sweep(pixels, t, pupils)
         driver_before = self._seat.driver
         self._start(self._seat.choose(faces, t), t)
         if self._seat.driver != driver_before:
@@ -111,9 +109,9 @@ class Observer:
         self._view = View.CLEAR if faces else obstruction(pixels)
         return self._track is not None
 
-    def _sweep(self, pixels: Pixels, t: float) -> list[Face]:
+    def _sweep(self, pixels: Pixels, t: float, pupils: PupilView) -> list[Face]:
         first, self._swept_at = self._swept_at == -math.inf, t
-        return self._finder.find(pixels, whole=first)
+        return self._finder.find(pixels, first, [face_at(pair.eyes) for pair in pupils.faces])
 
     def _start(self, face: Face | None, t: float) -> None:
         if face is not None:

@@ -1,7 +1,7 @@
 """The finder's first stage: sweeps a pyramid of the frame for anything like a face."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
@@ -35,7 +35,8 @@ def pyramid(pixels: Pixels, first_halving: int) -> Iterator[tuple[int, Pixels]]:
             yield shrink, pixels
         height, width = (side // 2 for side in pixels.shape)
         even = pixels[: 2 * height, : 2 * width]
-        pixels, shrink = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA), 2 * shrink
+        halved = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
+        pixels, shrink = cast(Pixels, halved), 2 * shrink
 
 
 def propose(

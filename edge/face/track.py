@@ -4,7 +4,7 @@ import cmath
 import math
 
 from edge.face.checker import Face, check_faces
-from edge.face.lids import SEEN_UNDER, judge_eye, plainly_open
+from edge.face.lids import SEEN_UNDER, judge_eyes, plainly_open
 from edge.face.reader import EyelidReader, Reading
 from edge.frames import Pixels
 from edge.observations import Eye, EyeState
@@ -69,11 +69,10 @@ class FaceTrack:
         face = self.face
         self._movement = face.middle - before.middle
         self._detector.correct(face.eyes)
-        self.pupils_seen = 0
-        return (
-            self._report(readings[0], face.left, pupils[0], face.covered[0]),
-            self._report(readings[1], face.right, pupils[1], face.covered[1]),
-        )
+        first_eye, second_eye = judge_eyes(readings, face.covered)
+        self.pupils_seen = place(first_eye, face.left, pupils[0], face.size)
+        self.pupils_seen += place(second_eye, face.right, pupils[1], face.size)
+        return first_eye, second_eye
 
     def _expect(
         self, pixels: Pixels, t: float, pupils: Pupils, detect: bool
@@ -165,17 +164,21 @@ class FaceTrack:
         self.face = Face(face.left, face.right, size, *checked[3:])
         return readings
 
-    def _report(
-        self, reading: Reading, centre: complex, pupil: complex | None, covered: float
-    ) -> Eye:
-        eye = judge_eye(reading, covered)
-        # A reflection can pass for a pupil, so a pupil never overrules the lids.
-        agrees = pupil is not None and abs(pupil - centre) < PUPIL_AGREES * self.face.size
-        if pupil is not None and agrees and eye.state is EyeState.OPEN:
-            centre = pupil
-            self.pupils_seen += 1
-        eye.x, eye.y = centre.real, centre.imag
-        return eye
+
+def place(eye: Eye, centre: complex, pupil: complex | None, size: float) -> bool:
+    """Put the eye at its bright pupil, and say so, or else at `centre`.
+
+    A reflection can pass for a pupil, so a pupil never overrules the lids.
+    """
+    agrees = False
+    if (
+        pupil is not None
+        and eye.state is EyeState.OPEN
+        and abs(pupil - centre) < PUPIL_AGREES * size
+    ):
+        centre, agrees = pupil, True
+    eye.x, eye.y = centre.real, centre.imag
+    return agrees
 
 
 def size_from_eyes(left: complex, right: complex, yaw: float) -> float:

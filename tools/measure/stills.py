@@ -10,10 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from edge.face.finder import FaceFinder
-from edge.face.lids import judge_eye
-from edge.face.reader import SPAN, EyelidReader
+from edge.face.lids import SEEN_UNDER
+from edge.face.reader import EyelidReader
 from edge.locate import locate
-from edge.observations import EyeState
 from tools import mesh
 from tools.data import (
     MRL_EYE_DISTANCE,
@@ -94,10 +93,10 @@ def mrl() -> None:
         kept = np.isin(stored["subject"], MRL_HELD_OUT)
         crops = {name: values[kept] for name, values in stored.items()}
     reader, middle = EyelidReader(), 23.5 + 23.5j
-    axis = complex(min(MRL_EYE_DISTANCE, 48 / SPAN))
+    axis = complex(MRL_EYE_DISTANCE)
     readings = [reader.read_at(image, (middle,), axis)[0] for image in crops["image"]]
     right = np.array([reading.shut < 0.5 for reading in readings]) == crops["open"]
-    unknown = np.array([judge_eye(r, 0).state is EyeState.UNKNOWN for r in readings])
+    unknown = np.array([reading.hidden >= SEEN_UNDER for reading in readings])
     groups = {"all": np.ones(len(right), bool)}
     for trait in ("glasses", "sensor", "open", "subject"):
         groups |= {f"{trait} {value}": crops[trait] == value for value in np.unique(crops[trait])}

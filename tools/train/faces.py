@@ -16,6 +16,8 @@ BRIDGE = np.array([111.5, 92.0])
 CHEEKS = [50, 280]
 OUTLINE_FROM = 468
 LONDON_SHARE = 0.1
+IRIS_LOW_BY = 0.01
+"""How far MediaPipe's irises lie below London's own pupil labels, in eye distances."""
 
 
 @dataclass
@@ -167,7 +169,7 @@ class FaceBank:
 
     @staticmethod
     def _face(image: np.ndarray, points: np.ndarray) -> Face:
-        eyes = mesh.eye_centres(points).copy()
+        eyes = mesh.eye_centres(points) - [0, IRIS_LOW_BY * SIZE]
         gaps = mesh.lid_gaps(points) * (eyes[1, 0] - eyes[0, 0]) / SIZE
         # MediaPipe leaves a gap of about 0.015 in an eye that is shut.
         gaps = np.maximum(gaps - 0.012 * np.clip((0.04 - gaps) / 0.02, 0, 1), 0)

@@ -25,11 +25,16 @@ class Portraits:
             # Telling a slit from a shut lid is the hard part, so slits are drawn often.
             closure = random.choice([1, 1, random.uniform(0.55, 0.9), random.uniform(0.1, 1)])
             lids.lower_lids(face, closure, random)
-        if random.random() < 0.3:
+        self.obstruct(face, random, 0.3, covered)
+        return face
+
+    def obstruct(
+        self, face: Face, random: np.random.Generator, spectacles: float, covered: float
+    ) -> None:
+        if random.random() < spectacles:
             coverings.wear_spectacles(face, random)
         if random.random() < covered:
             coverings.cover(face, self.backgrounds, random)
-        return face
 
     def draw_in_cab(self, random: np.random.Generator, turned: float, covered: float) -> Face:
         """The same, for networks that see the whole head: surroundings and lower face vary."""

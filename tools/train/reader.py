@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import cv2
 import numpy as np
 import torch
 
@@ -9,12 +10,15 @@ from edge.face.patches import SIDE, cut_patch
 from edge.face.reader import GAP_UNIT, SHIFT_UNIT, SPAN
 from tools.data import MRL_EYE_DISTANCE, MRL_HELD_OUT, data_folder
 from tools.train import fitting
-from tools.train.faces import SIZE, Face, as_complex, random_scenery
+from tools.train.faces import SIZE, Face, as_complex, random_scenery, similarity
 from tools.train.portraits import HIDDEN_OVER, SEEN_UNDER, Portraits, photograph
 
 UNKNOWN = np.nan
 NO_EYE = np.array([UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, 1, UNKNOWN])
-SHUT_GAP = 0.022
+SHUT_GAP, MRL_SHUT_GAP = 0.022, 0.004
+MRL_EYE = 24 + 25.5j
+"""Where the eye usually is in one of MRL's crops."""
+FEATHER = cv2.blur(np.pad(np.ones((42, 42), np.float32), 3), (7, 7))
 NARROWEST_OPEN = 0.045
 BROWS_NOSTRILS_LIPS = [105, 334, 66, 296, 52, 282, 2, 98, 327, 13, 14, 61, 291, 17]
 
@@ -27,7 +31,6 @@ def wobble(random: np.random.Generator, size: float) -> complex:
 def patch_sample(
     pixels: np.ndarray, centre: complex, axis: complex, targets: np.ndarray, mirror: bool
 ) -> fitting.Sample:
-    """Targets: shift across and down, gap, shut, hidden, least gap."""
     patch = np.empty((SIDE + 2, SIDE + 2), np.float32)
     cut_patch(pixels, centre, axis * SPAN / SIDE, patch)
     picture = (patch[1:-1, 1:-1] + 0.5).astype(np.uint8)
@@ -36,7 +39,18 @@ def patch_sample(
     return picture, targets
 
 
-def face_samples(face: Face, random: np.random.Generator) -> Iterator[fitting.Sample]:
+def eye_targets(shift: complex, gap: float, enlarged: float = 1.0) -> np.ndarray:
+    """Shift across and down, gap, shut, hidden, least gap. An unknown gap is an open eye's."""
+    shift /= SHIFT_UNIT
+    if np.isnan(gap):
+        return np.array([shift.real, shift.imag, UNKNOWN, 0, 0, NARROWEST_OPEN / GAP_UNIT])
+    shut = 1 / (1 + np.exp((gap - SHUT_GAP) / 0.004))
+    return np.array([shift.real, shift.imag, gap * enlarged / GAP_UNIT, shut, 0, UNKNOWN])
+
+
+def face_samples(
+    face: Face, random: np.random.Generator, eyes_known: bool = True
+) -> Iterator[fitting.Sample]:
     zoom = float(random.choice([1, 1, 1, 0.75, 0.625, 0.5]))
     pixels = photograph(face.image[32:176, 32:192], zoom, random)
 
@@ -48,11 +62,11 @@ def face_samples(face: Face, random: np.random.Generator) -> Iterator[fitting.Sa
             continue
         axis = wobble(random, SIZE * zoom)
         shift = complex(*random.normal(0, random.choice([0.025, 0.05, 0.1]), 2))
-        shift /= max(abs(shift) / 0.21, 1)
-        gap = face.gaps[side] * SIZE * zoom / abs(axis)
-        shut = 1 / (1 + np.exp((face.gaps[side] - SHUT_GAP) / 0.004))
-        targets = np.array(
-            [shift.real / SHIFT_UNIT, shift.imag / SHIFT_UNIT, gap / GAP_UNIT, shut, 0, UNKNOWN]
+        shift /= max(abs(shift) / (0.21 if eyes_known else 0.15), 1)
+        targets = eye_targets(
+            shift if eyes_known else complex(UNKNOWN, UNKNOWN),
+            face.gaps[side],
+            SIZE * zoom / abs(axis),
         )
         targets = NO_EYE if face.hidden[side] >= HIDDEN_OVER else targets
         centre = placed(face.eyes[side]) - shift * axis
@@ -72,34 +86,55 @@ class InfraredEyes:
     def __init__(self) -> None:
         with np.load(data_folder() / "mrl" / "eyes.npz") as mrl:
             kept = ~np.isin(mrl["subject"], MRL_HELD_OUT)
-            self.images, self.open, self.pupils = (mrl[k][kept] for k in ("image", "open", "pupil"))
+            self._images, self._open = mrl["image"][kept], mrl["open"][kept]
+            self._pupils = mrl["pupil"][kept]
+
+    def _draw(self, random: np.random.Generator) -> tuple[np.ndarray, float, np.ndarray]:
+        """A crop with a mean of about 1, its gap and its pupil."""
+        index = random.integers(len(self._images))
+        image = self._images[index].astype(np.float32)
+        image /= image.mean() + 10
+        if random.random() < 0.5:  # Ordinary light gives darker lashes and shadows.
+            image **= random.uniform(1, 2.2)
+        return image, UNKNOWN if self._open[index] else MRL_SHUT_GAP, self._pupils[index]
 
     def sample(self, random: np.random.Generator) -> fitting.Sample:
-        index = random.integers(len(self.images))
-        image = self.images[index].astype(np.float32)
-        image *= 110 / (image.mean() + 10)
-        if random.random() < 0.5:  # Ordinary light gives darker lashes and shadows.
-            image = 110 * (image / 110) ** random.uniform(1, 2.2)
+        image, gap, pupil = self._draw(random)
         zoom = float(random.choice([1, 1, 0.75, 0.625, 0.5]))
-        pixels = photograph(image, zoom, random)
+        pixels = photograph(110 * image, zoom, random)
         axis = wobble(random, MRL_EYE_DISTANCE * zoom)
         axis /= max(abs(axis) / (MRL_EYE_DISTANCE * zoom * 1.12), 1)
         centre = complex(*(24 + random.normal(0, 2.2, 2)) * zoom - 0.5)
-        shift = (complex(*(self.pupils[index] + 0.5) * zoom - 0.5) - centre) / axis / SHIFT_UNIT
-        lids = [UNKNOWN, 0, 0, NARROWEST_OPEN / GAP_UNIT]
-        if not self.open[index]:
-            lids = [0.008 / GAP_UNIT, 1, 0, UNKNOWN]
-        targets = np.array([shift.real, shift.imag, *lids])
-        return patch_sample(pixels, centre, axis, targets, random.random() < 0.5)
+        shift = (complex(*(pupil + 0.5) * zoom - 0.5) - centre) / axis
+        return patch_sample(pixels, centre, axis, eye_targets(shift, gap), random.random() < 0.5)
+
+    def graft(self, face: Face, random: np.random.Generator) -> None:
+        """Give a face these real lids, so that they too can be put behind spectacles."""
+        for side, eye in enumerate(face.eyes):
+            image, face.gaps[side], _ = self._draw(random)
+            factor = complex(SIZE / MRL_EYE_DISTANCE * random.uniform(0.85, 1.15))
+            matrix = similarity(factor, MRL_EYE, complex(*eye))
+            opacity = cv2.warpAffine(FEATHER, matrix, face.image.shape)
+            level = face.level_at(*eye, side=33) / image.mean()
+            face.image += opacity * (
+                level * cv2.warpAffine(image, matrix, opacity.shape) - face.image
+            )
 
 
 def samples(random: np.random.Generator) -> Iterator[fitting.Sample]:
     portraits, infrared = Portraits(), InfraredEyes()
     while True:
-        yield from face_samples(portraits.draw(random, 0.2, 0.38, 0.26), random)
-        for _ in range(2):
+        if random.random() < 0.16:
+            face = portraits.bank.pick(random, turned=0)
+            face.hidden[:] = 0
+            infrared.graft(face, random)
+            portraits.obstruct(face, random, spectacles=0.65, covered=0.1)
+            yield from face_samples(face, random, eyes_known=False)
+        else:
+            yield from face_samples(portraits.draw(random, 0.2, 0.36, 0.27), random)
+        for _ in range(random.integers(1, 3)):
             yield infrared.sample(random)
-        if random.random() < 0.25:
+        if random.random() < 0.2:
             yield random_scenery(portraits.backgrounds, SIDE, random).astype(np.uint8), NO_EYE
 
 
@@ -117,7 +152,7 @@ def losses(outputs: torch.Tensor, targets: torch.Tensor) -> dict[str, torch.Tens
 
 
 def main() -> None:
-    chosen = fitting.options("reader", __doc__, steps=60_000)
+    chosen = fitting.options("reader", __doc__, steps=70_000)
     random = np.random.default_rng(chosen.seed)
     pool = fitting.Pool(samples(random), min(chosen.steps * 6, 100_000), random)
 
