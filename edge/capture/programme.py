@@ -8,9 +8,8 @@ from edge.capture.rings import Ring
 
 PROBE_INTERVAL_S = 0.5
 PROBE_FRAMES = 4
-# Each survey costs a frame, so they are rare unless something is in doubt.
+# Each survey costs a frame. Unless something is in doubt, only fill light needs them.
 SURVEY_INTERVAL_S = 2.0
-SURVEY_INTERVAL_IN_PAIRS_S = 10.0
 
 
 class Purpose(Enum):
@@ -66,5 +65,5 @@ class Programme:
         return Cue(None if self.resting else self.fill_ring, Purpose.FILL)
 
     def _survey_due(self, slot: int, pairs: bool) -> bool:
-        interval = SURVEY_INTERVAL_IN_PAIRS_S if pairs else SURVEY_INTERVAL_S
-        return self.in_doubt or slot - self._surveyed >= round(interval / self._period)
+        stale = slot - self._surveyed >= round(SURVEY_INTERVAL_S / self._period)
+        return self.in_doubt or (stale and not pairs)

@@ -16,6 +16,7 @@ VISIBLE = linear(25)
 # A ring is dead if it adds under DEAD_RATIO of what the other does, and the other plainly works.
 DEAD_RATIO, WORKING_SHARE = 0.1, 0.5
 SURVEYS_TO_JUDGE = 4
+SUSPICIOUS_CHANGE = 1.8
 VOTES, VOTES_TO_SWAP = 40, 36
 
 
@@ -52,6 +53,7 @@ class RingWatch:
         self._span = (SURVEY_FRAMES + 0.5) * period
         self._unlit: tuple[float, float, Exposure] | None = None
         self._added: dict[Ring, float] = {}
+        self._previous: tuple[Ring, float, Exposure] | None = None
         self._daylight = 0.0
         self._against: deque[bool] = deque(maxlen=VOTES)
 
@@ -63,6 +65,7 @@ class RingWatch:
             if linear(level) / exposure.total < self._daylight / 2:
                 self.start_afresh()
             return
+        self._watch_balance(ring, linear(level), exposure)
         if self._unlit is None:
             return
         since, ambient, unlit_exposure = self._unlit
@@ -90,6 +93,18 @@ class RingWatch:
             self._programme.bright_ring = self._programme.bright_ring.other
             self._against.clear()
         self.confirmed = len(self._against) - against >= VOTES_TO_SWAP
+
+    def _watch_balance(self, ring: Ring, light: float, exposure: Exposure) -> None:
+        """Calls for surveys when the rings no longer compare as they did in the last one."""
+        previous, self._previous = self._previous, (ring, light, exposure)
+        if not self.surveys or not previous or (previous[0], previous[2]) != (ring.other, exposure):
+            return
+        survey = self.surveys[-1]
+        before = survey.ambient + VISIBLE
+        expected = (before + survey.added[ring]) / (before + survey.added[ring.other])
+        change = (light + VISIBLE) / (previous[1] + VISIBLE) / expected
+        if max(change, 1 / change) > SUSPICIOUS_CHANGE:
+            self._programme.in_doubt = True
 
     def _judge(self, exposure: Exposure) -> None:
         programme, surveys = self._programme, list(self.surveys)

@@ -13,10 +13,10 @@ from edge.capture.rings import Pulse
 from edge.capture.timing import Timing
 from edge.frames import Pixels
 
-SCAN_FRAMES = 24
+SCAN_FRAMES = 14
 # Shuffled, so that a passing light cannot imitate the pattern.
 PHASES = [n / SCAN_FRAMES - 0.5 for n in random.Random(0).sample(range(SCAN_FRAMES), SCAN_FRAMES)]
-MIN_FRAMES = 18
+MIN_FRAMES = 12
 MIN_CORRELATION = 0.95
 CANDIDATES = 200
 

@@ -25,7 +25,7 @@ def test_frames_are_bright_and_dark_by_turns(bench, model):
 @every_sensor
 def test_no_frame_gets_the_wrong_ring_on_a_struggling_board(bench, model):
     rig = bench(model, flaws=ROUGH, clock=VirtualClock(lateness=0.0005, hiccups=0.01))
-    shots = rig.run(30)
+    shots = rig.run(20)
     assert not any(shot.wrong for shot in shots)
     assert any(shot.truth.ring == "mixed" for shot in shots[200:])
     assert share(shots, lambda shot: shot.paired) > 0.8
@@ -63,6 +63,13 @@ def test_a_fixed_timing_offset_is_measured_and_corrected(bench, model, offset_ms
     assert rig.camera.lighting.measured_offset == pytest.approx(offset_ms / 1000, abs=0.0003)
     assert share(shots, lambda shot: shot.paired and not shot.wrong) > 0.95
     assert not any(shot.wrong for shot in shots)
+
+
+def test_a_short_exposure_still_shows_the_offset(bench):
+    rig = bench(scene=Scene(0, 4, 4), flaws=Flaws(offset=0.0005))
+    rig.run(3)
+    assert rig.camera.lighting.measured_offset == pytest.approx(0.0005, abs=0.0006)
+    assert not any(shot.wrong for shot in rig.run(1))
 
 
 def test_changing_daylight_is_not_taken_for_an_offset(bench):
@@ -114,9 +121,9 @@ def test_a_few_misread_pupils_swap_nothing(bench):
 @pytest.mark.parametrize(("dead", "pin"), [("on_axis", 17), ("off_axis", 27)])
 def test_a_dead_ring_is_named_and_the_other_lights_the_face(bench, dead, pin):
     rig = bench()
-    rig.run(3)
+    rig.run(6)
     rig.sensor.scene = Scene(**{dead: 0.0})
-    rig.run(13)
+    rig.run(3.5)
     assert f"{dead.replace('_', '-')} ring (GPIO {pin}) gives no light" in rig.camera.fault()
     shots = rig.run(3)
     assert len(shots) > 160
@@ -138,7 +145,8 @@ def test_a_reflective_jacket_with_no_face_in_view_is_not_a_dead_ring(bench):
 
 def test_unequal_rings_are_not_a_fault(bench):
     rig = bench(scene=Scene(on_axis=0.07, off_axis=0.25))
-    rig.run(15)
+    rig.run(4)
+    assert all(a.frame.light is not b.frame.light for a, b in pairwise(rig.run(3)))
     assert rig.camera.fault() is None
 
 

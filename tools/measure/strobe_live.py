@@ -77,11 +77,11 @@ def main(seconds: float, no_priority: bool) -> None:
             spinner.wait()
 
     count = cameras[0].count
-    usable = 1 - count["mixed"] / count["delivered"]
+    usable = (count["delivered"] - count["mixed"]) / count["exposed"]
     click.echo(
-        f"{count['delivered']} frames in {seconds:g} s, {len(spinners)} other core busy: "
-        f"{count['wrong']} wrong, {usable:.2%} usable, {count['paired']} bright or dark. "
-        f"{count['exposed'] - count['delivered']} more were dropped or spent on the rings' tests"
+        f"{count['exposed']} frames in {seconds:g} s, {len(spinners)} other core busy: "
+        f"{count['wrong']} wrong, {usable:.2%} usable ({count['paired']} bright or dark; "
+        f"{count['mixed']} mixed; {count['exposed'] - count['delivered']} dropped or withheld)"
     )
     raise SystemExit(bool(count["wrong"]) or usable < MIN_USABLE)
 
