@@ -12,12 +12,16 @@ from edge.infrared.tracks import DRIVER_ODDS
 STEEPEST_ROLL = math.radians(50)
 FORESHORTENING = 0.7
 """A turned head's eyes come this much closer together than the smallest face searched for."""
+SHRINKAGE = 0.99
+CLEAR_SPOT = 0.8
 SCALE_DOUBT = 0.6
 """Of the logarithm of the eye distance guessed from a single eye."""
+WILD_GUESS = 1.0
 NEW_FACE_COST = 7.0
 """Log odds against any two regions being a face, before they are looked at."""
 KEPT_FACE_BONUS = 2.0
-UNSEEN_DECAY = 0.9
+TURNED_DECAY = 0.98
+UNSEEN_DECAY = 0.94
 """Each frame, so that a pair in plain view soon outbids one that is only remembered."""
 IMPOSSIBLE = -1000.0
 SETTLED_ODDS = 8.0
@@ -70,7 +74,8 @@ def pair_prior(left: np.void, right: np.void, smallest: float, largest: float) -
         return IMPOSSIBLE
     if abs(dy) > math.sin(STEEPEST_ROLL) * distance:
         return IMPOSSIBLE
-    misfit = math.log(distance / left["scale"]) ** 2 + math.log(distance / right["scale"]) ** 2
+    misfit = min(math.log(distance / left["scale"]) ** 2, WILD_GUESS)
+    misfit += min(math.log(distance / right["scale"]) ** 2, WILD_GUESS)
     return -0.25 * misfit / SCALE_DOUBT**2 - 3 * (dy / distance) ** 2
 
 
@@ -87,6 +92,11 @@ def face_odds(
             scale, roll = math.hypot(dx, dy), math.atan2(dy, dx)
             looks = log_odds(eye_model, eye_patch(dark, eye["dark_x"], eye["dark_y"], scale, roll))
         odds += 0.75 * looks + eye["spot_odds"]
+    # One person's two pupils are alike.
+    odds -= 2 * max(abs(left["spot_odds"] - right["spot_odds"]) - 0.7, 0.0)
+    if left["glows"] and right["glows"]:
+        odds -= 4 * max(abs(math.log(left["radius"] / right["radius"])) - 0.3, 0.0)
+        odds -= 4 * (left["sign"] != right["sign"])
     return odds - NEW_FACE_COST
 
 
@@ -143,8 +153,14 @@ def pair_eyes(
         if left.seen and right.seen:
             dark = old if (left if left.glows else right).sign > 0 else new
             fresh = priors[pair] + face_odds(left, right, dark, is_new, eye_model, face_model)
-            fresh -= 4.0 * (left.sign != right.sign and left.glows and right.glows)
-            score = fresh if is_new else 0.75 * score + 0.25 * (fresh + KEPT_FACE_BONUS)
+            # A face that turns away stops looking like one, but its pupils are the same two.
+            is_clear = min(left.spot_odds, right.spot_odds) > CLEAR_SPOT
+            remembered = score * TURNED_DECAY - 0.05 if is_clear else IMPOSSIBLE
+            score = (
+                fresh
+                if is_new
+                else max(0.75 * score + 0.25 * (fresh + KEPT_FACE_BONUS), remembered)
+            )
         if left.of_driver:
             score = max(score, 1.0)
         if score > 0:
@@ -163,8 +179,8 @@ def pair_eyes(
         a, b = rows[pair, 0], rows[pair, 1]
         for at in range(kept):
             if taken[at] and ends[at] == 1 << a | 1 << b:
-                join(tracks, a, b, odds[at], smallest, largest)
                 tracks[a].newly_paired = tracks[b].newly_paired = former[a] != b
+                join(tracks, a, b, odds[at], smallest, largest)
 
 
 @kernel
@@ -174,6 +190,8 @@ def join(tracks: np.ndarray, a: int, b: int, odds: float, smallest: float, large
     left.face_odds = right.face_odds = odds
     if left.seen and right.seen:
         dx, dy = right.x - left.x, right.y - left.y
-        left.scale = right.scale = min(max(math.hypot(dx, dy), smallest), largest)
+        # Turning the head brings the eyes together without making them any smaller.
+        shrunk = SHRINKAGE * left.scale * (not left.newly_paired)
+        left.scale = right.scale = min(max(math.hypot(dx, dy), shrunk, smallest), largest)
         left.across_x, left.across_y, right.across_x, right.across_y = dx, dy, -dx, -dy
         left.roll = right.roll = math.atan2(dy, dx)

@@ -6,37 +6,41 @@ import numpy as np
 
 from edge.frames import Pixels
 from edge.infrared import kalman
-from edge.infrared.appearance import eye_patch, log_odds
+from edge.infrared.culling import retire_doubles, retire_ghosts, retire_surplus
 from edge.infrared.kalman import ONE, fixed
 from edge.infrared.kernel import Floats, kernel
+from edge.infrared.looking import look
+from edge.infrared.newcomers import take_on
+from edge.infrared.orders import (
+    COAST_S,
+    DRIVER,
+    EFFORT,
+    EXPECTED_SIGN,
+    GAP,
+    HAS_DRIVER,
+    IS_PAIRED,
+    LARGEST,
+    SMALLEST,
+    T,
+)
 from edge.infrared.pairing import pair_eyes
-from edge.infrared.regions import discard_regions, take_region
 from edge.infrared.tracks import (
     CARRIED_ERROR,
     FramePair,
     coast,
     free_row,
-    look,
     retire,
-    retire_doubles,
-    retire_surplus,
     start_track,
     take_position,
 )
 
-# A frame's orders are one array of numbers, which is the cheapest thing to hand to a kernel.
-T, GAP, EXPECTED_SIGN, IS_PAIRED, EFFORT, HAS_DRIVER, DRIVER = range(7)
-SMALLEST, LARGEST, COAST_S, ORDERS_SIZE = range(DRIVER + 4, DRIVER + 8)
-
 FACE_SIZE = 8
 """Left x and y, right x and y, left and right seen, log odds, and the sign both pupils showed."""
 
-SCALE_STEP = 1.5
-REGIONS_JUDGED, REGIONS_MEASURED, PAIRS_TRIED, LONE_TRACKS = 8, 3, 6, 3
+USUAL_PUPIL = 0.042
+"""Its radius in eye distances."""
+PAIRS_TRIED, LONE_TRACKS = 6, 3
 """Bounds on one frame's work at an effort of 1, however much sparkles."""
-WORST_LOOKS = -1.0
-REJECTIONS, REJECTION_S = 64, 0.4
-"""A rejected place is passed over for a while, which gives fainter regions their turn."""
 BYSTANDER_PERIOD_S = 0.12
 LONE_COAST_S = 0.1
 BLIND_COAST_S = 0.2
@@ -65,7 +69,8 @@ def coast_all(tracks: np.ndarray, orders: np.ndarray, width: int, height: int) -
             retire(tracks, row)
             continue
         coast(track, t)
-        is_inside = -1 < track.x < width and -1 < track.y < height
+        margin = 1 + track.scale * (track.partner >= 0 and not track.of_driver)
+        is_inside = -margin < track.x < width + margin and -margin < track.y < height + margin
         if not is_inside or (track.partner < 0 and track.probability < UNLIKELY):
             retire(tracks, row)
 
@@ -107,94 +112,6 @@ def follow_driver(
             track.filter[kalman.POSITION_VARIANCE] += fixed(scale**2)
         track.of_driver, track.scale, track.roll = True, scale, math.atan2(dy, dx)
         look(track, new, old, pair, x, y, np.bool_(False), model)
-
-
-@kernel
-def guess_scales(
-    dark: Pixels, x: float, y: float, smallest: float, largest: float, model: Floats
-) -> np.ndarray:
-    """Rows of an eye distance and the log odds that the place is an eye of that size."""
-    steps = max(math.ceil(math.log(largest / smallest) / math.log(SCALE_STEP) - 0.25), 1)
-    guesses = np.empty((steps, 2))
-    for step in range(steps):
-        scale = smallest * (largest / smallest) ** ((step + 0.5) / steps)
-        guesses[step, 0], guesses[step, 1] = (
-            scale,
-            log_odds(model, eye_patch(dark, x, y, scale, 0.0)),
-        )
-    return guesses
-
-
-@kernel
-def take_on(
-    tracks: np.ndarray,
-    new: Pixels,
-    old: Pixels,
-    pair: FramePair,
-    orders: np.ndarray,
-    regions: np.ndarray,
-    rejections: np.ndarray,
-    model: Floats,
-) -> None:
-    """Start tracks on the most promising regions that have none. `rejections` rows are t, x, y."""
-    for row in range(len(tracks)):
-        track = tracks[row]
-        if track.alive and (track.seen or track.of_driver or track.looked_at < pair.t):
-            reach = 0.3 * track.scale if track.partner >= 0 else 2 + 2 * track.radius
-            discard_regions(regions, track.x, track.y, reach)
-    for row in range(len(rejections)):
-        if pair.t - rejections[row, 0] < REJECTION_S:
-            discard_regions(regions, rejections[row, 1], rejections[row, 2], 3.0)
-    largest = max(min(orders[LARGEST], 0.7 * new.shape[1]), orders[SMALLEST])
-    measurements = REGIONS_MEASURED * orders[EFFORT]
-    for _ in range(int(REGIONS_JUDGED * orders[EFFORT])):
-        number = take_region(regions)
-        if number < 0 or measurements <= 0:
-            return
-        region = regions[number]
-        in_new, is_taken = region.sign < 0, False
-        smallest = min(max(orders[SMALLEST], 12 * region.size), largest)
-        guesses = guess_scales(new if in_new else old, region.x, region.y, smallest, largest, model)
-        # The eye model is a poor judge of size, so with effort to spare every size is tried.
-        for _ in range(min(len(guesses), int(orders[EFFORT]))):
-            best, row = 0, free_row(tracks)
-            for guess in range(len(guesses)):
-                best = guess if guesses[guess, 1] > guesses[best, 1] else best
-            if guesses[best, 1] <= WORST_LOOKS or row < 0:
-                break
-            guesses[best, 1], track = WORST_LOOKS, tracks[row]
-            measurements -= 1
-            start_track(track, pair.t, region.x, region.y, guesses[best, 0])
-            look(track, new, old, pair, region.x, region.y, in_new, model)
-            if track.seen and track.looks + min(track.spot_odds, 0) > WORST_LOOKS:
-                is_taken = True
-                discard_regions(regions, track.x, track.y, track.glows * 2 * track.radius)
-                retire_doubles(tracks)
-            else:
-                retire(tracks, row)
-        if is_taken:
-            continue
-        oldest = 0
-        for row in range(len(rejections)):
-            oldest = row if rejections[row, 0] < rejections[oldest, 0] else oldest
-        rejections[oldest, 0], rejections[oldest, 1] = pair.t, region.x
-        rejections[oldest, 2] = region.y
-
-
-@kernel
-def retire_ghosts(tracks: np.ndarray) -> None:
-    """A face that has strayed while coasting ends when one is seen in its place."""
-    for row in range(len(tracks)):
-        ghost = tracks[row]
-        if ghost.partner < 0 or ghost.seen or ghost.of_driver or tracks[ghost.partner].seen:
-            continue
-        for other_row in range(len(tracks)):
-            eye = tracks[other_row]
-            is_clear = eye.partner >= 0 and eye.seen and eye.face_odds > ghost.face_odds
-            if is_clear and math.hypot(eye.x - ghost.x, eye.y - ghost.y) < 0.7 * ghost.scale:
-                retire(tracks, ghost.partner)
-                retire(tracks, row)
-                break
 
 
 @kernel
@@ -256,6 +173,10 @@ def advance(
         if track.alive and not track.of_driver:
             x = track.x - track.filter[kalman.VX] / ONE * pair.gap
             y = track.y - track.filter[kalman.VY] / ONE * pair.gap
+            if track.partner < 0 and track.glows:
+                # A pupil's size says about as much of a lone eye's scale as the eye model did.
+                suggested = min(max(track.radius / USUAL_PUPIL, orders[SMALLEST]), orders[LARGEST])
+                track.scale = math.sqrt(track.scale * suggested)
             look(track, new, old, pair, x, y, np.bool_(False), eye_model)
     for row in range(len(tracks)):
         track, other = tracks[row], tracks[tracks[row].partner]

@@ -10,6 +10,20 @@ from edge.frames import MIN_SIDE, EyePoints, Frame, Light, Pixels, Point, checke
 from edge.infrared import step
 from edge.infrared.appearance import load_appearance
 from edge.infrared.difference import balanced_difference, fill_field
+from edge.infrared.newcomers import REJECTIONS
+from edge.infrared.orders import (
+    COAST_S,
+    DRIVER,
+    EFFORT,
+    EXPECTED_SIGN,
+    GAP,
+    HAS_DRIVER,
+    IS_PAIRED,
+    LARGEST,
+    ORDERS_SIZE,
+    SMALLEST,
+    T,
+)
 from edge.infrared.regions import MOST_REGIONS, REGION, find_regions, make_workspace
 from edge.infrared.tracks import MOST_TRACKS, TRACK, logistic
 from edge.settings.infrared import InfraredSettings
@@ -21,8 +35,7 @@ LONGEST_GAP_S = 0.21
 SEARCH_PERIOD_WITH_DRIVER_S = 0.95
 SEARCH_PERIOD_S = 0.095
 EAGER_SEARCH_PERIOD_S = 0.03
-EAGER_S = 0.3
-"""How long the search stays eager after the start, and after the last face was seen."""
+EAGER_AT_START_S, EAGER_AFTER_FACE_S = 0.3, 2.0
 STILL_EFFORT = 64
 """A still pair gets no second chance, so this many times a frame's work may go into it."""
 DEFAULT_SETTINGS = InfraredSettings()
@@ -65,11 +78,11 @@ class Track:
 class InfraredTracker:
     def __init__(self, settings: InfraredSettings) -> None:
         self._models = load_appearance()
-        self._orders = np.zeros(step.ORDERS_SIZE)
-        self._orders[step.SMALLEST] = settings.min_eye_distance_px
-        self._orders[step.LARGEST] = settings.max_eye_distance_px
-        self._orders[step.COAST_S] = settings.coast_s
-        self._orders[step.EFFORT] = 1
+        self._orders = np.zeros(ORDERS_SIZE)
+        self._orders[SMALLEST] = settings.min_eye_distance_px
+        self._orders[LARGEST] = settings.max_eye_distance_px
+        self._orders[COAST_S] = settings.coast_s
+        self._orders[EFFORT] = 1
         self._regions = np.zeros(MOST_REGIONS, REGION)
         self._no_regions = self._regions[:0]
         self._faces = np.zeros((MOST_TRACKS // 2, step.FACE_SIZE))
@@ -79,7 +92,7 @@ class InfraredTracker:
         self._shape = shape
         self._tracks = np.zeros(MOST_TRACKS, TRACK)
         self._tracks["partner"] = -1
-        self._rejections = np.full((step.REJECTIONS, 3), -1e9)
+        self._rejections = np.full((REJECTIONS, 3), -1e9)
         self._workspace = make_workspace(shape)
         self._fields = (np.empty(shape, np.uint8), np.empty(shape, np.uint8))
         self._latest: dict[Light, tuple[float, Pixels]] = {}
@@ -145,7 +158,7 @@ class InfraredTracker:
             return PupilView([], None, False)
         if frame.t - self._paired_at > 2 * step.BLIND_COAST_S:
             self._paired_at = -math.inf  # This call retires the last track.
-        self._orders[step.T], self._orders[step.IS_PAIRED] = frame.t, False
+        self._orders[T], self._orders[IS_PAIRED] = frame.t, False
         faces, _ = self._advance(*self._fields, self._no_regions)
         return PupilView(faces, None, False)
 
@@ -153,17 +166,19 @@ class InfraredTracker:
         self, new: Pixels, old: Pixels, gap: float, expected_sign: float, driver: EyePoints | None
     ) -> tuple[list[PupilFace], float]:
         orders = self._orders
-        orders[step.T] = self._paired_at = self._t
-        orders[step.GAP], orders[step.EXPECTED_SIGN] = gap, expected_sign
-        orders[step.IS_PAIRED], orders[step.HAS_DRIVER] = True, driver is not None
+        orders[T] = self._paired_at = self._t
+        orders[GAP], orders[EXPECTED_SIGN] = gap, expected_sign
+        orders[IS_PAIRED], orders[HAS_DRIVER] = True, driver is not None
         if driver is None:
-            if self._has_face or self._eager_until == math.inf:
-                self._eager_until = self._t + EAGER_S
+            if self._eager_until == math.inf:
+                self._eager_until = self._t + EAGER_AT_START_S
+            if self._has_face:
+                self._eager_until = self._t + EAGER_AFTER_FACE_S
             is_eager = self._t < self._eager_until and not self._has_face
             period = EAGER_SEARCH_PERIOD_S if is_eager else SEARCH_PERIOD_S
         else:
             period = SEARCH_PERIOD_WITH_DRIVER_S
-            orders[step.DRIVER : step.DRIVER + 4] = (*driver[0], *driver[1])
+            orders[DRIVER : DRIVER + 4] = (*driver[0], *driver[1])
         regions = self._no_regions
         if self._t - self._searched_at >= period:
             self._searched_at = self._t
@@ -211,7 +226,7 @@ def locate_pupils(
     """The faces in one still pair, the likeliest first, at their places in the bright picture."""
     check_same_size(bright, dark)
     tracker = InfraredTracker(settings)
-    tracker._orders[step.EFFORT] = STILL_EFFORT
+    tracker._orders[EFFORT] = STILL_EFFORT
     tracker.process(Frame(dark, 0.0, 0, Light.DARK))
     return tracker.process(Frame(bright, 1 / 30, 1, Light.BRIGHT)).faces
 

@@ -9,7 +9,7 @@ import numpy as np
 from edge.frames import Frame, Light, Pixels, Point
 from edge.infrared import kalman, regions
 from edge.infrared.kalman import ONE, fixed
-from edge.infrared.step import REGIONS_JUDGED
+from edge.infrared.newcomers import REGIONS_JUDGED
 
 WINDOW = 16
 COAST_S = 0.2

@@ -67,6 +67,22 @@ def paint_spectacles(face: np.ndarray, eyes: np.ndarray, rng: np.random.Generato
     cv2.line(face, middles[0] + reach, middles[1] - reach, grey, thickness)
 
 
+def turn_away(
+    face: np.ndarray, eyes: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Few people are photographed far from frontal: narrow the face, and end it at the far eye."""
+    middle, side = eyes.mean(axis=0), rng.integers(2)
+    stretch, slant = rng.uniform(1.1, 1.6), rng.normal(0, 0.2)
+    move = np.array([[1, slant, -slant * middle[1]], [0, stretch, (1 - stretch) * middle[1]]])
+    face = cv2.warpAffine(face, move, face.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+    eyes = eyes @ move[:, :2].T + move[:, 2]
+    beyond = (np.arange(face.shape[1]) - eyes[side, 0]) * (2 * side - 1)
+    face[:, beyond > rng.uniform(0.12, 0.4) * WORKING_EYE_DISTANCE] = face.mean() * rng.uniform(
+        0, 1.5
+    )
+    return face, eyes
+
+
 def expose(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Any camera and lamp: uneven, soft, noisy, and anything from dim to burnt out."""
     light = cv2.resize(np.float32(rng.lognormal(0, 0.2, (3, 3))), picture.shape[::-1])
@@ -98,7 +114,10 @@ def portraits(held_out: bool, rng: np.random.Generator) -> Iterator[tuple[np.nda
                     paint_infrared_eyes(face, points, rng)
                 if rng.random() < 0.15:
                     paint_spectacles(face, points[IRISES], rng)
-                yield expose(face, rng), points[IRISES]
+                eyes = points[IRISES]
+                if rng.random() < 0.15:
+                    face, eyes = turn_away(face, eyes, rng)
+                yield expose(face, rng), eyes
 
 
 def decoys(picture: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
