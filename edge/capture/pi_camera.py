@@ -93,7 +93,9 @@ class PiCamera(FrameSource):
             level = self._meter.read(capture.pixels)
             light = self.lighting.label(capture, level)
             if light is not None and (self._last is None or t > self._last.t):
-                self._expose(level, capture.exposure, t)
+                # A mis-lit frame would mislead the meter, unless there is no other kind.
+                if light is not Light.MIXED or self.lighting.fault():
+                    self._expose(level, capture.exposure, t)
                 if capture.exposure != exposure and light is not Light.STEADY:
                     light = Light.MIXED  # It must not be paired with the frame before.
                 exposure = capture.exposure

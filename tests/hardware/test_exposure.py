@@ -39,6 +39,11 @@ def test_a_reflective_jacket_and_headlights_do_not_darken_the_face(bench):
     assert 85 <= face_grey(bench(scene=Scene(lamps, rings, rings)).run(3)[-1]) <= 150
 
 
+def test_unlit_frames_at_the_start_do_not_upset_the_exposure(bench):
+    shots = bench(flaws=Flaws(delivery=(0.06, 0.06))).run(3)
+    assert len({shot.truth[2:] for shot in shots}) == 1
+
+
 def test_a_flash_of_headlights_changes_nothing(bench):
     rig = bench()
     before = rig.run(3)[-1].truth

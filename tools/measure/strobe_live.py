@@ -1,8 +1,11 @@
 """Runs the whole monitor on the fake camera in real time, while another core is kept busy.
 
 python -m tools.measure.strobe_live [--seconds 60] [--no-priority]
+
+Only root gets the priorities that the service has.
 """
 
+import contextlib
 import os
 import subprocess
 import sys
@@ -23,6 +26,7 @@ from tests.hardware.driver_scene import driver_scenes
 from tests.hardware.wired_pins import WiredPins
 
 MIN_USABLE = 0.99
+SERVICE_NICENESS = -20
 
 
 class Watched(PiCamera):
@@ -47,12 +51,15 @@ class Watched(PiCamera):
 
 @click.command()
 @click.option("--seconds", default=60.0)
-@click.option("--no-priority", is_flag=True, help="Go without the service's real-time priority.")
+@click.option("--no-priority", is_flag=True, help="Go without the service's priorities.")
 def main(seconds: float, no_priority: bool) -> None:
     *others, ours = sorted(os.sched_getaffinity(0))
     os.sched_setaffinity(0, {ours})
     if no_priority:
         clock.STROBE_PRIORITY = 0  # Not a real-time priority, so the kernel refuses it.
+    else:
+        with contextlib.suppress(PermissionError):
+            os.setpriority(os.PRIO_PROCESS, 0, SERVICE_NICENESS)
     bench = Bench(
         settings=settings_with(camera={"size": None}, buzzer={"enabled": False}),
         clock=RealClock(),
@@ -69,6 +76,7 @@ def main(seconds: float, no_priority: bool) -> None:
     try:
         for spinner in spinners:
             os.sched_setaffinity(spinner.pid, {others[0]})
+            os.setpriority(os.PRIO_PROCESS, spinner.pid, max(0, os.nice(0)))
         with Path(os.devnull).open("wb") as events:
             Session(bench.settings, events, frames=True, open_frames=open_frames).run()
     finally:
