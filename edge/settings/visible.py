@@ -11,6 +11,6 @@ class VisibleSettings(Section, frozen=True):
     enabled: bool = True
     """Follow the eyes in ordinary light. Sunlight swamps bright pupils, so without this the
     driver goes unseen for most of the day."""
-    particle_filter: ParticleFilter = "nonparametric"
-    """Weigh particles by every point that the detector kept, or by one Gaussian fitted to them.
-    The first is misled less when a brow or the rim of a pair of glasses is kept too."""
+    particle_filter: ParticleFilter = "parametric"
+    """Weigh particles by one Gaussian fitted to the points that the detector kept, or by every
+    point. The first has the smaller error on most of the real video that was measured."""

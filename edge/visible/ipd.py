@@ -63,7 +63,7 @@ def score_region(window: Bytes, region: Region, cascade: Cascade) -> Floats:
             pixels, total = strip[y * block + x :], 0.0
             for stage in range(len(weights)):
                 product, energy = integer_sums(pixels, weights[stage], means[stage])
-                cosine = product / (norms[stage] * math.sqrt(max(energy, 1)))
+                cosine = product / (norms[stage] * math.sqrt(max(float(energy), 1.0)))
                 if cosine < thresholds[stage]:
                     break
                 total += cosine

@@ -59,7 +59,7 @@ def find_cloud(window: Floats, cascade: Cascade) -> tuple[Floats, float]:
     scores = cloud.reshape(-1)
     peak = 0.0
     for score in scores:
-        peak = max(peak, score)
+        peak = max(peak, float(score))
     for at in range(scores.size):
         if scores[at] < CLOUD_FLOOR * peak:
             scores[at] = 0
@@ -161,4 +161,4 @@ class EyeTracker:
         spread = USUAL_SPREAD * math.sqrt(elapsed / USUAL_INTERVAL) + SPREAD_PER_SPEED * speed
         if self._unseen:
             spread += UNSEEN_SPREAD
-        return min(spread, GREATEST_REACH / 2)
+        return min(GREATEST_REACH / 2, spread)

@@ -56,11 +56,14 @@ class Faces:
     def eyes(self, chosen: np.ndarray) -> list[Example]:
         return [example for index in chosen for example in self.examples[index]]
 
-    def region(self, chosen: np.ndarray) -> np.ndarray:
-        return fit_ellipse(np.array([eye.pupil for eye in self.eyes(chosen)]), self.reach) <= 1
+    def region(self, chosen: np.ndarray, share: float = 1) -> np.ndarray:
+        """The search ellipse of the given share of pupils that lie nearest the usual place."""
+        pupils = np.array([eye.pupil for eye in self.eyes(chosen)])
+        away = np.linalg.norm(pupils, axis=1)
+        return fit_ellipse(pupils[away <= np.quantile(away, share)], self.reach) <= 1
 
-    def moments(self, chosen: np.ndarray) -> Moments:
-        eyes, region = self.eyes(chosen), self.region(self.everyone)
+    def moments(self, chosen: np.ndarray, share: float = 1) -> Moments:
+        eyes, region = self.eyes(chosen), self.region(self.everyone, share)
         return gather_moments(eyes, [region] * len(eyes), NEGATIVES, np.random.default_rng(0))
 
     @property
@@ -138,10 +141,10 @@ def folds_of(faces: Faces) -> list[np.ndarray]:
 
 
 @cache
-def fold_detectors(size: int) -> dict[int, list[Detector]]:
+def fold_detectors(size: int, share: float) -> dict[int, list[Detector]]:
     """For each block size, a detector for each fold, trained on the others."""
     faces = load_faces("bioid", size)
-    parts = [faces.moments(fold) for fold in folds_of(faces)]
+    parts = [faces.moments(fold, share) for fold in folds_of(faces)]
     whole = reduce(add, parts)
     return {
         block: [solve((whole - part).cropped(block)) for part in parts] for block in BLOCKS[size]
@@ -149,12 +152,12 @@ def fold_detectors(size: int) -> dict[int, list[Detector]]:
 
 
 def cross_validate(
-    size: int, block: int, scorer: Callable[[Detector], Scorer] = integer_cosine
+    size: int, block: int, scorer: Callable[[Detector], Scorer] = integer_cosine, share: float = 1
 ) -> Errors:
     faces = load_faces("bioid", size)
     found = np.empty((len(faces.examples), 2, 2, 2))
-    for fold, detector in zip(folds_of(faces), fold_detectors(size)[block], strict=True):
-        region = faces.region(np.setdiff1d(faces.everyone, fold))
+    for fold, detector in zip(folds_of(faces), fold_detectors(size, share)[block], strict=True):
+        region = faces.region(np.setdiff1d(faces.everyone, fold), share)
         found[fold] = locate(faces, fold, scorer(detector), region, block)
     return errors_of(faces, found)
 
@@ -188,7 +191,8 @@ def main() -> None:
     print(f"BioID: {len(faces.examples)} faces, {faces.missed} missed; {points} points searched\n")
     scorers = {"IPD, 8 bits": integer_cosine, "IPD, floating point": float_cosine, "LDA": lda}
     detectors = {name: cross_validate(FACE, BLOCK, scorer) for name, scorer in scorers.items()}
-    print_both_ways("Detector", detectors)
+    tighter = f"IPD, 8 bits, in an ellipse of {faces.region(faces.everyone, 0.99).sum()} points"
+    print_both_ways("Detector", detectors | {tighter: cross_validate(FACE, BLOCK, share=0.99)})
     ours = detectors["IPD, 8 bits"]
     by_fold = [hit_rate(ours.rounded[fold].max(axis=1), 0.05) for fold in folds_of(faces)]
     print(f"Within 0.05, the folds' standard deviation is {np.std(by_fold, ddof=1):.1f}")
