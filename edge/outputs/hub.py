@@ -34,9 +34,12 @@ class Outputs:
 
     def send(self, events: list[Event]) -> None:
         """With a file or the simulator, a closed pipe raises BrokenPipeError, once."""
-        news = [event for event in events if self._frames or type(event) is not FrameEvent]
+        news = []
+        for event in events:
+            if self._frames or type(event) is not FrameEvent:
+                news.append(self._with_vehicle(event) if isinstance(event, Alert) else event)
         if news:
-            self._broadcast([self._with_vehicle(e) if isinstance(e, Alert) else e for e in news])
+            self._broadcast(news)
 
     def vehicle(self) -> VehicleState:
         return self._vehicle.state()
