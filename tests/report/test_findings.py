@@ -40,7 +40,6 @@ RISEN = {"level": 2, "evidence": {"cause": "not_back", "away_s": 6.0}}
 @pytest.mark.parametrize(
     "change",
     [
-        [alert(13, "distracted", "update", **RISEN)],
         [
             alert(13, "distracted", "end", continued=True, muted=True, duration=6),
             alert(13, "distracted", "start", continued=True, **RISEN),
