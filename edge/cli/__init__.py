@@ -59,3 +59,4 @@ def main() -> None:
     """A driver-fatigue monitor for single-board computers."""
     quieten_libraries()
     logging.basicConfig(format="lidwatch: %(message)s", level=logging.INFO)
+    logging.captureWarnings(True)

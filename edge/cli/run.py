@@ -10,6 +10,8 @@ from msgspec.structs import replace
 
 from edge.cli.options import chosen_settings, source_options
 
+STOP_WITHIN_S = 8
+
 
 @click.command("run")
 @source_options
@@ -50,6 +52,7 @@ def command(
         nonlocal interrupted
         interrupted = number == signal.SIGINT
         session.stop()
+        signal.alarm(STOP_WITHIN_S)  # A file's run waits for its reader, who may never read again.
         signal.signal(signal.SIGINT, signal.default_int_handler)  # A second Ctrl-C does not wait.
 
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
