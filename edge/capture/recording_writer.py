@@ -6,7 +6,6 @@ import queue
 import tarfile
 import threading
 import time
-from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -23,8 +22,11 @@ from edge.frames import Frame
 
 log = logging.getLogger(__name__)
 
-BACKLOG_BYTES = 64_000_000
-"""Four seconds of the reference camera: an SD card can pause for a second or two."""
+BACKLOG_BYTES = 8_000_000
+"""Over a second of the reference camera, once packed, and all that the monitor leaves of 200 MB.
+A longer pause of the card is taken up by the system's cache, as no write waits for a sync."""
+WAITING_BACKLOG_BYTES = 1_000_000
+"""A source that can wait needs only to keep the packers busy."""
 SYNC_SECONDS = 1.0
 """About how much a power cut can take, beyond the backlog."""
 MAX_PACKERS = 3
@@ -35,19 +37,20 @@ class Recorder:
     """Writes frames to a new file. When the disk falls behind, a file or the simulator waits
     for it; a camera cannot, so its frames are dropped, counted and reported."""
 
-    def __init__(self, path: Path, source: SourceKind, backlog_bytes: int = BACKLOG_BYTES) -> None:
+    def __init__(self, path: Path, source: SourceKind) -> None:
         self.frames = 0
         """How many are in the file."""
         self.size = 0
         """The bytes in the file, all of them whole members."""
         self.dropped = 0
         self._path = path
+        self._closed = False
         self._can_wait = source != "camera"
         self._fault: str | None = None
         self._failure: Exception | None = None
-        self._room = backlog_bytes
+        self._room = WAITING_BACKLOG_BYTES if self._can_wait else BACKLOG_BYTES
         self._room_changed = threading.Condition()
-        self._packed: queue.SimpleQueue[tuple[Future[bytes], int] | None] = queue.SimpleQueue()
+        self._packed: queue.SimpleQueue[Future[bytes] | None] = queue.SimpleQueue()
         try:
             # Pictures of a person: for the owner's eyes only.
             self._descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
@@ -62,27 +65,26 @@ class Recorder:
 
     def add(self, frame: Frame, fault: str | None = None) -> None:
         """Queue a frame, with the source's fault at that moment. Raises once the disk fails."""
+        if self._can_wait:
+            with self._room_changed:
+                self._room_changed.wait_for(lambda: self._room > 0 or self._failure)
         if self._failure:
             self.close()
-        with self._room_changed:
-            if self._can_wait:
-                self._room_changed.wait_for(lambda: self._room > 0)
-            has_room = self._room > 0
-            if has_room:
-                self._room -= frame.pixels.nbytes
-        if not has_room:
+        if self._room <= 0:
             if not self.dropped:
                 log.warning("%s: the disk is not keeping up; frames are being lost", self._path)
             self.dropped += 1
             return
         new_fault = None if fault == self._fault else fault or ""
         self._fault = fault
-        self._packed.put((self._packers.submit(_pack, frame, new_fault), frame.pixels.nbytes))
+        self._change_room(-frame.pixels.nbytes)
+        self._packed.put(self._packers.submit(self._pack, frame, new_fault))
 
     def close(self) -> None:
         """Write what is queued. A recording with no frame is not left behind."""
-        if not self._writer.is_alive():
+        if self._closed:
             return
+        self._closed = True
         self._packed.put(None)
         self._writer.join()
         self._packers.shutdown()
@@ -101,34 +103,44 @@ class Recorder:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _change_room(self, change: int) -> None:
+        with self._room_changed:
+            self._room += change
+            self._room_changed.notify()
+
+    def _pack(self, frame: Frame, new_fault: str | None) -> bytes:
+        # With no parameters OpenCV takes its fastest way, which packs camera noise about as well.
+        png = cv2.imencode(".png", frame.pixels)[1].tobytes()
+        members = layout.member(layout.frame_name(frame), png)
+        if new_fault is not None:
+            members = layout.member(layout.FAULT_NAME, new_fault.encode()) + members
+        self._change_room(frame.pixels.nbytes - len(members))
+        return members
+
     def _write_all(self, header: layout.Header) -> None:
-        backlog = self._backlog()
         try:
             self._append(layout.member(layout.HEADER_NAME, msgspec.json.encode(header)))
-            self._sync_folder()
-            synced = time.monotonic()
-            for packed in backlog:
-                self._append(packed.result())
-                self.frames += 1
-                if time.monotonic() - synced >= SYNC_SECONDS:
-                    os.fsync(self._descriptor)
-                    synced = time.monotonic()
+            self._write_frames()
             end = msgspec.json.encode(layout.End(self.frames, self.dropped))
             self._append(layout.member(layout.END_NAME, end) + bytes(2 * tarfile.BLOCKSIZE))
             os.fsync(self._descriptor)
         except Exception as failure:
             self._failure = failure
+            self._change_room(0)  # Nobody may be left waiting for room.
             with suppress(OSError):
                 os.ftruncate(self._descriptor, self.size)
-            for packed in backlog:  # Nobody may be left waiting for room.
-                packed.cancel()
 
-    def _backlog(self) -> Iterator[Future[bytes]]:
-        for packed, size in iter(self._packed.get, None):
-            yield packed
-            with self._room_changed:
-                self._room += size
-                self._room_changed.notify()
+    def _write_frames(self) -> None:
+        with ThreadPoolExecutor(1, "record-sync") as syncer:
+            sync, synced = syncer.submit(self._sync_folder), time.monotonic()
+            for packed in iter(self._packed.get, None):
+                self._append(packed.result())
+                self.frames += 1
+                self._change_room(len(packed.result()))
+                if sync.done() and time.monotonic() - synced >= SYNC_SECONDS:
+                    sync.result()
+                    sync, synced = syncer.submit(os.fsync, self._descriptor), time.monotonic()
+            sync.result()
 
     def _append(self, members: bytes) -> None:
         rest = memoryview(members)
@@ -144,15 +156,3 @@ class Recorder:
                 os.fsync(folder)
             finally:
                 os.close(folder)
-
-
-def _pack(frame: Frame, new_fault: str | None) -> bytes:
-    # With no parameters OpenCV takes its fastest way, which packs camera noise about as well.
-    picture = layout.member(
-        layout.frame_name(frame), cv2.imencode(".png", frame.pixels)[1].tobytes()
-    )
-    return (
-        picture
-        if new_fault is None
-        else layout.member(layout.FAULT_NAME, new_fault.encode()) + picture
-    )

@@ -35,11 +35,14 @@ def command(
     Replay it with `lidwatch run --source OUT`. No alarm sounds while recording.
     """
     from edge.capture.recording_writer import Recorder
-    from edge.monitor import Monitor
-    from edge.sources import open_source
+    from edge.sources import open_source, source_kind
 
     settings = chosen_settings(config, source, lighting)
-    monitor = Monitor(settings)  # Before the camera: loading would hold up its pulses.
+    monitor = None
+    if source_kind(settings.source) != "file":  # A file cannot be steered.
+        from edge.monitor import Monitor
+
+        monitor = Monitor(settings)  # Before the camera: loading would hold up its pulses.
     stop = Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stop.set())
@@ -63,7 +66,7 @@ def command(
 def record(
     source: "FrameSource",
     recorder: "Recorder",
-    monitor: "Monitor",
+    monitor: "Monitor | None",
     seconds: float | None,
     stop: Event,
 ) -> None:
@@ -74,5 +77,6 @@ def record(
         if stop.is_set() or (seconds is not None and frame.t - began >= seconds):
             return
         recorder.add(frame, source.fault())
-        monitor.process(frame)
-        source.steer(monitor.hint)
+        if monitor:
+            monitor.process(frame)
+            source.steer(monitor.hint)

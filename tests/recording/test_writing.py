@@ -1,16 +1,24 @@
 import errno
 import os
 import threading
+import tracemalloc
 
 import pytest
 
+from edge.capture import recording_writer
 from edge.capture.recording import Recording
 from edge.capture.recording_writer import Recorder
 from edge.errors import InputError
+from edge.frames import Frame
 from tests.recording.helper import contents, noise_frames, write
 
 FRAMES = noise_frames(30)
-FIVE_FRAMES = 5 * FRAMES[0].pixels.nbytes
+PACKED_BYTES = 3584
+
+
+@pytest.fixture
+def short_backlog(monkeypatch):
+    monkeypatch.setattr(recording_writer, "WAITING_BACKLOG_BYTES", 1)
 
 
 class Disk:
@@ -61,11 +69,11 @@ def test_no_frames_leave_no_file(tmp_path):
 
 
 @pytest.mark.parametrize("count", [7, 30], ids=["at the end", "on the way"])
-def test_a_full_disk_stops_it_and_keeps_the_whole_frames(tmp_path, disk, count):
-    disk.free = 1024 + 6 * 3584 + 1000
+def test_a_full_disk_stops_it_and_keeps_the_whole_frames(tmp_path, disk, short_backlog, count):
+    disk.free = 1024 + 6 * PACKED_BYTES + 1000
     with (
         pytest.raises(InputError, match="No space left on device; the first 6 frames are kept"),
-        Recorder(tmp_path / "r.tar", "sim", FIVE_FRAMES) as recorder,
+        Recorder(tmp_path / "r.tar", "sim") as recorder,
     ):
         for frame in FRAMES[:count]:
             recorder.add(frame)
@@ -74,25 +82,56 @@ def test_a_full_disk_stops_it_and_keeps_the_whole_frames(tmp_path, disk, count):
 
 
 def test_a_disk_with_no_room_for_the_closing_member_is_reported(tmp_path, disk):
-    disk.free = 1024 + 3584
+    disk.free = 1024 + PACKED_BYTES
     with pytest.raises(InputError, match="the first 1 frames are kept"):
         write(tmp_path / "r.tar", FRAMES[:1])
 
 
-def test_a_stalled_disk_never_holds_up_a_camera_and_the_loss_is_told(tmp_path, disk, caplog):
+def test_a_stalled_disk_costs_a_camera_frames_but_no_wait_and_little_memory(tmp_path, disk, caplog):
+    (noise,) = noise_frames(1, (400, 640))
+    frames = [Frame(noise.pixels, n / 60, n) for n in range(100)]
     disk.working.clear()
-    with Recorder(tmp_path / "r.tar", "camera", FIVE_FRAMES) as recorder:
-        for frame in FRAMES:
-            recorder.add(frame)
+    tracemalloc.start()
+    with Recorder(tmp_path / "r.tar", "camera") as recorder:
+        for frame in frames:
+            recorder.add(Frame(frame.pixels.copy(), frame.t, frame.index))
+        _, peak = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
         assert "not keeping up" in caplog.text
         disk.working.set()
-    assert (recorder.frames, recorder.dropped) == (5, 25)
-    assert replay(tmp_path / "r.tar") == contents(FRAMES[:5])
-    assert "25 frames were lost" in caplog.text
+    assert peak < 12e6
+    assert recorder.frames + recorder.dropped == 100
+    assert replay(tmp_path / "r.tar") == contents(frames[: recorder.frames])
+    assert f"{recorder.dropped} frames were lost" in caplog.text
 
 
-def test_a_file_waits_for_the_disk_and_loses_nothing(tmp_path):
-    with Recorder(tmp_path / "r.tar", "file", backlog_bytes=1) as recorder:
+def test_frames_are_written_while_a_sync_is_stuck(tmp_path, monkeypatch, short_backlog):
+    """A card's long pauses come in syncs. Here one lasts until every frame has been taken."""
+    taken = threading.Event()
+
+    def stuck_sync(_):
+        assert taken.wait(10)
+
+    monkeypatch.setattr(os, "fsync", stuck_sync)
+    monkeypatch.setattr(recording_writer, "SYNC_SECONDS", 0)
+    with Recorder(tmp_path / "r.tar", "file") as recorder:
         for frame in FRAMES:
             recorder.add(frame)
+        taken.set()
     assert replay(tmp_path / "r.tar") == contents(FRAMES)
+
+
+def test_a_sync_that_fails_stops_it(tmp_path, monkeypatch, short_backlog):
+    def failing_sync(_):
+        raise OSError(errno.EIO, os.strerror(errno.EIO))
+
+    monkeypatch.setattr(os, "fsync", failing_sync)
+    monkeypatch.setattr(recording_writer, "SYNC_SECONDS", 0)
+    frames = noise_frames(2000)
+    with (
+        pytest.raises(InputError, match="Input/output error"),
+        Recorder(tmp_path / "r.tar", "file") as recorder,
+    ):
+        for frame in frames:
+            recorder.add(frame)
+    assert recorder.frames < len(frames)
