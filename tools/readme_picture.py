@@ -7,9 +7,10 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
-from edge.monitor import Monitor
 
-from edge.outputs.drawing import SceneBuilder, annotate
+from edge.monitor import Monitor
+from edge.outputs.drawing import SceneBuilder
+from edge.outputs.overlay import annotate
 from edge.settings import Settings
 from edge.sim import SimulatedCab, demo_drive
 from tools.data import ROOT

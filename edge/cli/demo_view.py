@@ -14,8 +14,8 @@ from rich.text import Text
 from edge.events import Alert, AlertKind, Blink, Event, Summary
 from edge.frames import Frame, Pixels
 from edge.observations import EyeState
-from edge.outputs.drawing import Scene, SceneBuilder
-from edge.outputs.overlay import ALARMS, gravest_first, joint_state, mean_openness
+from edge.outputs.drawing import SceneBuilder
+from edge.outputs.overlay import ALARMS, Scene, gravest_first, joint_state, mean_openness
 
 EYE_STYLES = {EyeState.OPEN: "green", EyeState.CLOSED: "red", EyeState.UNKNOWN: "yellow"}
 REDRAW_SECONDS = 1 / 15

@@ -1,8 +1,10 @@
 """Results drawn on the pictures, and saved as a video."""
 
+import os
 from collections import deque
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -14,19 +16,14 @@ from edge.errors import InputError
 from edge.events import Alert, AlertKind, Event, FrameEvent
 from edge.frames import Frame, Light
 from edge.observations import Mode
-from edge.outputs.overlay import (
-    TRACE_SECONDS,
-    Scene,
-    annotate,
-    draw_eyes,
-    draw_faces,
-    mean_openness,
-)
-
-__all__ = ["AnnotatedVideo", "Scene", "SceneBuilder", "annotate", "draw_eyes", "draw_faces"]
+from edge.outputs.overlay import TRACE_SECONDS, Scene, annotate, mean_openness
 
 FLICKERING = (Light.BRIGHT, Light.DARK, Light.ALTERNATING)
 FRAMES_TO_FIND_RATE = 12
+LONGEST_HOLD_S = 10.0
+"""A clock that jumps by hours must not fill the disk with one picture."""
+REPLACEABLE = b"\0\0\0\x1afreelidwatch annotated"
+"""An MP4 box that players pass over. It ends a video that can be made again from its source."""
 
 
 class SceneBuilder:
@@ -63,13 +60,22 @@ def frame_rate(times: list[float]) -> float:
     return round(standard if abs(standard / rate - 1) < 0.01 else rate, 2)
 
 
+def _is_replaceable(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        file.seek(max(file.seek(0, os.SEEK_END) - len(REPLACEABLE), 0))
+        return file.read() in (b"", REPLACEABLE)
+
+
 class AnnotatedVideo:
-    """An MP4 at the source's usual frame rate; a picture is held over any gap in the source."""
+    """An MP4 at the source's usual frame rate; a picture is held over a gap in the source."""
 
     def __init__(self, path: Path, live: bool = False, source: Path | None = None) -> None:
         """`source` is the file being read, if any, which must not be written over.
 
         If `live`, `write` neither waits nor fails: pictures are skipped while the disk is behind.
+        A live video is the only copy of its drive, so no later run replaces it.
         """
         if path.suffix.lower() != ".mp4":
             raise InputError(f"{path}: the name of an annotated video must end in .mp4")
@@ -77,6 +83,8 @@ class AnnotatedVideo:
             existed = path.exists()
             if existed and source and source.exists() and path.samefile(source):
                 raise InputError(f"{path}: the annotated video would overwrite its own source")
+            if existed and not _is_replaceable(path):
+                raise InputError(f"{path}: already exists; choose another name or remove it")
             path.open("ab").close()
             if not existed:
                 path.unlink()
@@ -113,11 +121,15 @@ class AnnotatedVideo:
         finally:
             self._video.release()
         written, self._written = self._written, 0
-        if written:
-            # OpenCV's writer reports no failure, so the file is read back.
-            check = cv2.VideoCapture(str(self._path.absolute()), cv2.CAP_FFMPEG)
-            if check.get(cv2.CAP_PROP_FRAME_COUNT) < written:
-                raise InputError(f"{self._path}: the video was cut short; is the disk full?")
+        if not written:
+            return
+        # OpenCV's writer reports no failure, so the file is read back.
+        check = cv2.VideoCapture(str(self._path.absolute()), cv2.CAP_FFMPEG)
+        if check.get(cv2.CAP_PROP_FRAME_COUNT) < written:
+            raise InputError(f"{self._path}: the video was cut short; is the disk full?")
+        if not self._thread:
+            with suppress(OSError), self._path.open("ab") as file:  # It is whole without.
+                file.write(REPLACEABLE)
 
     def __enter__(self) -> Self:
         return self
@@ -150,6 +162,9 @@ class AnnotatedVideo:
         slot = round((scene.event.t - self._start) * self._rate)
         if slot < self._written:
             return
+        if (excess := slot - self._written - round(LONGEST_HOLD_S * self._rate)) > 0:
+            slot -= excess
+            self._start += excess / self._rate
         for _ in range(slot - self._written):
             self._video.write(self._picture)
         self._picture = cv2.resize(annotate(scene), self._picture.shape[1::-1])

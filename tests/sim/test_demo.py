@@ -15,15 +15,21 @@ from edge.observations import EyeState, Mode
 from edge.sim import Person, Script, SimulatedCab
 
 
-def test_the_demo_alarms_for_the_two_sleeps_and_for_nothing_else(tmp_path):
-    result = CliRunner().invoke(main, ["demo", "--annotate", str(tmp_path / "drive.mp4")])
+def test_the_demo_alarms_for_the_two_sleeps_and_for_nothing_else():
+    result = CliRunner().invoke(main, ["demo"])
     assert result.exit_code == 0, result.output
     assert "\x1b" not in result.output
     alerts = re.findall(r"([\d.]+) s +ALERT: (\w+)", result.output)
     assert [kind for _, kind in alerts] == ["microsleep", "microsleep", "sleep"]
     assert [float(t) for t, _ in alerts] == pytest.approx([11.5, 20, 22], abs=0.25)
+
+
+def test_the_drive_can_be_saved_as_a_video(tmp_path, monkeypatch):
+    monkeypatch.setattr("edge.sim.demo_drive", lambda: Script(0.5, Person()))
+    result = CliRunner().invoke(main, ["demo", "--annotate", str(tmp_path / "drive.mp4")])
+    assert result.output.endswith(f"Saved {tmp_path}/drive.mp4\n")
     video = cv2.VideoCapture(str(tmp_path / "drive.mp4"))
-    assert (video.get(cv2.CAP_PROP_FRAME_COUNT), video.get(cv2.CAP_PROP_FPS)) == (1560, 60)
+    assert (video.get(cv2.CAP_PROP_FRAME_COUNT), video.get(cv2.CAP_PROP_FPS)) == (30, 60)
 
 
 def test_a_video_that_cannot_be_saved_is_refused_before_the_drive(tmp_path):

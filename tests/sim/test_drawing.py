@@ -11,8 +11,8 @@ from edge.events import Alert, AlertKind, EyeReport, FrameEvent
 from edge.frames import Frame, Light
 from edge.observations import EyeState, Mode
 from edge.outputs import drawing
-from edge.outputs.drawing import AnnotatedVideo, SceneBuilder, annotate, draw_faces
-from edge.outputs.overlay import EYE_COLOURS
+from edge.outputs.drawing import AnnotatedVideo, SceneBuilder
+from edge.outputs.overlay import EYE_COLOURS, annotate, draw_faces
 
 
 def grey(t, level=100, shape=(300, 480), light=Light.STEADY):
@@ -98,6 +98,37 @@ def test_a_bad_destination_is_refused_at_once_and_nothing_is_lost(tmp_path, name
     with pytest.raises(InputError, match=cause):
         AnnotatedVideo(tmp_path / name, source=source)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["precious"]
+
+
+def save(path, times, live=False):
+    with AnnotatedVideo(path, live) as video:
+        for t in times:
+            video.write(grey(t), [])
+
+
+def test_running_again_replaces_the_earlier_result(tmp_path):
+    (tmp_path / "out.mp4").touch()
+    save(tmp_path / "out.mp4", [0, 0.04, 0.08])
+    save(tmp_path / "out.mp4", [0, 0.04])
+    assert len(read_back(tmp_path / "out.mp4")[0]) == 2
+
+
+@pytest.mark.parametrize(
+    "make",
+    [lambda path: path.write_text("footage"), lambda path: save(path, [0], live=True)],
+    ids=["somebody else's", "the only copy of a live drive"],
+)
+def test_a_video_that_cannot_be_made_again_is_never_replaced(tmp_path, make):
+    make(tmp_path / "drive.mp4")
+    precious = (tmp_path / "drive.mp4").read_bytes()
+    with pytest.raises(InputError, match="already exists"):
+        save(tmp_path / "drive.mp4", [0, 0.04])
+    assert (tmp_path / "drive.mp4").read_bytes() == precious
+
+
+def test_a_jump_in_the_clock_is_cut_to_ten_seconds(tmp_path):
+    save(tmp_path / "out.mp4", [0, 0.5, 1, 600, 600.5, 601])
+    assert len(read_back(tmp_path / "out.mp4")[0]) == 3 + 10 * 2 + 3
 
 
 def test_a_file_cut_short_is_reported(tmp_path):
