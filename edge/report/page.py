@@ -11,7 +11,7 @@ from edge import __version__
 from edge.errors import InputError
 from edge.report import charts, wording
 from edge.report.reading import EventFile
-from edge.report.trip import CLOSURE_KINDS, STANDBY, Span, Trip, assemble, merged
+from edge.report.trip import CLOSURE_KINDS, Span, Trip, assemble, merged
 
 LISTED_SPELLS = 10
 POORLY_SEEN = 0.1
@@ -47,7 +47,9 @@ class Sight:
     """How much of the trip the driver could be seen."""
 
     spells: list[Span]
+    spells_s: float
     unseen_s: float
+    """The spells, and the moments between them."""
     watching_s: float
     """Zero without status events, which a journal lacks."""
     unrecorded_s: float
@@ -67,7 +69,7 @@ def render(events: EventFile) -> str:
             "as UTF-8 text, or a journal"
         )
     axis, modes = charts.Axis(trip.span), trip.time_in_modes()
-    sight = _sight(trip, modes)
+    sight = _sight(trip)
     raised = {episode.kind for episode in trip.episodes}
     kinds = [kind for kind in wording.KINDS if kind in raised] + sorted(raised - {*wording.KINDS})
     return _template().render(
@@ -77,7 +79,7 @@ def render(events: EventFile) -> str:
         sight=sight,
         modes=dict(sorted(modes.items(), key=lambda item: -item[1])),
         kinds=kinds,
-        longest_closure=max((b - a for a, b in trip.spans_of(*CLOSURE_KINDS)), default=None),
+        longest_closure=_longest_closure(trip),
         any_muted=any(map(wording.muting, trip.episodes)),
         verdict=_verdict(trip, sight),
         figures=[
@@ -111,16 +113,29 @@ def _samples(trip: Trip, name: str) -> list[tuple[float, float, float]]:
     ]
 
 
-def _sight(trip: Trip, modes: dict[str, float]) -> Sight:
+def _longest_closure(trip: Trip) -> str:
+    spans = trip.spans_of(*CLOSURE_KINDS)
+    if not spans:
+        return "None"
+    ended = all(episode.closed for episode in trip.episodes if episode.kind in CLOSURE_KINDS)
+    return wording.length(max(b - a for a, b in spans)) + ("" if ended else " or more")
+
+
+def _sight(trip: Trip) -> Sight:
     spells, (start, end) = trip.unseen(), trip.span
     # A run's last fraction of a second never has a status of its own.
     recorded = merged([(start, start), *((a, b) for a, b, _ in trip.statuses), (end, end)], gap=1.5)
     return Sight(
         spells,
-        unseen_s=sum(b - a for a, b in spells),
-        watching_s=sum(seconds for mode, seconds in modes.items() if mode != STANDBY),
-        unrecorded_s=end - start - sum(b - a for a, b in recorded) if trip.statuses else 0.0,
+        spells_s=_total(spells),
+        unseen_s=max(_total(spells), trip.uncovered_s()),
+        watching_s=_total(trip.on_duty()),
+        unrecorded_s=end - start - _total(recorded) if trip.statuses else 0.0,
     )
+
+
+def _total(spans: list[Span]) -> float:
+    return sum(end - start for start, end in spans)
 
 
 def _verdict(trip: Trip, sight: Sight) -> tuple[str, str, list[str]]:
@@ -129,6 +144,10 @@ def _verdict(trip: Trip, sight: Sight) -> tuple[str, str, list[str]]:
     if closures := trip.spans_of(*CLOSURE_KINDS):
         times = wording.times(len(closures))
         findings.append(("danger", f"The sleep alarm was raised {times}."))
+        heard = merged(e.span for e in trip.episodes if e.kind in CLOSURE_KINDS and not e.muted)
+        if (muted := len(closures) - len(heard)) > 0:
+            how_often = f" {wording.times(muted)}" if heard else ""
+            findings.append(("danger", f"It was muted{how_often}, at low speed or a standstill."))
     for kind, sentence in (
         ("drowsy", "The driver was drowsy {}."),
         ("distracted", "The driver looked away from the road for too long {}."),

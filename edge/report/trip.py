@@ -1,9 +1,12 @@
 """What happened on a trip. Runs are laid end to end on one clock, and alerts are paired up."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from math import inf
 
+from edge.fatigue.minute import WINDOW_S
 from edge.report.reading import Entry
 
 Span = tuple[float, float]
@@ -43,6 +46,11 @@ class Episode:
     """From the start of the cause, which precedes the raising."""
 
     @property
+    def muted(self) -> bool:
+        """From start to end."""
+        return all(entry.muted for entry in self.entries)
+
+    @property
     def span(self) -> Span:
         return self.raised if self.duration is None else self.end - self.duration, self.end
 
@@ -68,6 +76,22 @@ class Trip:
         seconds = [(a, b) for a, b, status in self.statuses if status.state in UNSEEN_STATES]
         first, _ = self.span
         return [(max(a, first), b) for a, b in merged(seconds + self.spans_of(*UNSEEN_KINDS))]
+
+    def on_duty(self) -> list[Span]:
+        """Standing by is left out. A wait for frames has no status, but is known to be unseen."""
+        seconds = [(a, b) for a, b, status in self.statuses if status.state != STANDBY]
+        return merged(seconds + self.unseen()) if seconds else []
+
+    def uncovered_s(self) -> float:
+        """The time in which the eyes were not judged, moments too short for a spell included.
+        Coverage speaks for the last minute, so it is read once a minute, from the end back."""
+        starts = [start for start, _ in self.on_duty()]
+        total, counted_from = 0.0, inf
+        for _, end, status in reversed(self.statuses):
+            if end < counted_from + 0.5 and status.state != STANDBY and status.coverage is not None:
+                counted_from = max(end - WINDOW_S, starts[bisect_right(starts, end) - 1])
+                total += (1 - min(max(status.coverage, 0), 1)) * (end - counted_from)
+        return total
 
     def time_in_modes(self) -> dict[str, float]:
         seconds: dict[str, float] = defaultdict(float)

@@ -117,8 +117,7 @@ def circumstances(episode: Episode) -> str:
 
 
 def muting(episode: Episode) -> str:
-    muted = [entry.muted for entry in episode.entries]
-    return "Muted" if all(muted) else "Muted at first" if any(muted) else ""
+    return "Muted" if episode.muted else "Muted at first" if episode.entries[0].muted else ""
 
 
 def date(episode: Episode) -> str:

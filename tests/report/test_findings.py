@@ -1,3 +1,4 @@
+import io
 import re
 
 import numpy as np
@@ -6,6 +7,8 @@ import pytest
 from edge.events import AlertKind
 from edge.observations import Mode
 from edge.report import charts, wording
+from edge.session import Session
+from edge.settings import Settings
 from tests.report.helper import alert, drive, page_of, seconds, status, summary, text
 from tools.measure.report import invented_trip, write_events
 
@@ -34,19 +37,12 @@ def test_one_closure_that_escalates_is_one_finding_and_two_alerts(tmp_path):
     assert "0:00:13 Asleep 4.5 s Eyes shut for 3.0 s when raised; head dropped" in text(page)
 
 
-RISEN = {"level": 2, "evidence": {"cause": "not_back", "away_s": 6.0}}
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        [
-            alert(13, "distracted", "end", continued=True, muted=True, duration=6),
-            alert(13, "distracted", "start", continued=True, **RISEN),
-        ],
-    ],
-)
-def test_an_alert_that_changes_stays_one_alert(tmp_path, change):
+def test_an_alert_that_changes_stays_one_alert(tmp_path):
+    risen = {"level": 2, "evidence": {"cause": "not_back", "away_s": 6.0}}
+    change = [
+        alert(13, "distracted", "end", continued=True, muted=True, duration=6),
+        alert(13, "distracted", "start", continued=True, **risen),
+    ]
     evidence = {"cause": "long_glance", "away_s": 3.0, "yaw": -40, "pitch": 1}
     start = alert(10, "distracted", "start", level=1, muted=True, evidence=evidence)
     end = alert(15, "distracted", "end", duration=8, level=2)
@@ -140,3 +136,36 @@ def test_twelve_hours_of_alerts_fit_in_two_megabytes(tmp_path):
     page = page_of(tmp_path, events.read_bytes())
     assert len(page.encode()) < 2e6
     assert page.count("<tr><td>") >= events.read_text().count('"phase":"start"') > 1000
+
+
+def judged(folder, seconds, openness):
+    """The report of the real rules' events. `openness` is "" if unseen, and None with no frame."""
+    rows = [(n / 10, openness(n / 10)) for n in range(10 * seconds + 1)]
+    trace = "".join(f"{t},{value},{value}\n" for t, value in rows if value is not None)
+    (folder / "lids.csv").write_text("t,left,right\n" + trace)
+    events = io.BytesIO()
+    Session(Settings(source=str(folder / "lids.csv")), events).run()
+    return page_of(folder, events.getvalue())
+
+
+def test_many_brief_losses_of_sight_are_not_a_driver_in_full_view(tmp_path):
+    page = judged(tmp_path, 150, lambda t: "" if 0.55 < t % 2 < 1.15 else 1)
+    assert text(page, "verdict") == "The driver could not be seen for 30% of the time."
+    assert text(page, "unseen").endswith("Brief losses of sight add up to 45 s.")
+
+
+def test_a_wait_for_frames_counts_as_its_share_of_the_trip(tmp_path):
+    page = judged(tmp_path, 200, lambda t: None if 70 < t < 129 else 1)
+    assert "Driver in view 70%" in text(page, "totals")
+
+
+@pytest.mark.parametrize(("second_muted", "how_often"), [(True, ""), (False, " once")])
+def test_a_nap_while_parked_is_told_from_one_at_speed(tmp_path, second_muted, how_often):
+    alerts = [
+        alert(at + after, "microsleep", phase, muted=muted)
+        for at, muted in [(5, True), (15, second_muted)]
+        for after, phase in [(0, "start"), (2, "end")]
+    ]
+    assert text(page_of(tmp_path, drive(20, *alerts)), "verdict") == (
+        f"The sleep alarm was raised twice. It was muted{how_often}, at low speed or a standstill."
+    )

@@ -52,6 +52,7 @@ def test_a_power_cut_in_mid_alarm(tmp_path, tail):
     events = [*seconds(1, 5), alert(5, "sleep", "start"), *seconds(6, 9)]
     page = page_of(tmp_path, lines(events).encode()[:-20] + tail)
     assert "0:00:05 Asleep 3 s or more End not recorded" in text(page, "alerts")
+    assert "Longest sleep 3 s or more" in text(page, "totals")
     assert "line 10" in text(page, "notes").lower()
 
 
