@@ -48,7 +48,7 @@ def play(
                     if not live and (wait := origin + t - now()) > 0:
                         sleep(wait)
         except HardwareError as error:
-            if _service_is_running():
+            if not playing and _service_is_running():
                 raise HardwareError(
                     "the lidwatch service holds the camera: run `sudo systemctl stop lidwatch`, "
                     "aim, and then `sudo systemctl start lidwatch`"

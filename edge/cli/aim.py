@@ -1,7 +1,9 @@
 """`lidwatch aim`."""
 
 import logging
+import shlex
 import signal
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 from threading import Event
@@ -35,9 +37,9 @@ def command(
     A seat region drawn there is saved to the --config file. No alarm sounds while aiming.
     """
     if missing := [name for name in EXTRA if not find_spec(name)]:
-        raise LidwatchError(
-            f"aiming needs the extra `aim`; install it with: pip install {' '.join(missing)}"
-        )
+        # A bare `pip` is another Python's, under sudo or beside the installed service.
+        install = shlex.join([sys.executable, "-m", "pip", "install", *missing])
+        raise LidwatchError(f"aiming needs the extra `aim`; install it with: {install}")
     settings = chosen_settings(config, source, lighting)
 
     from edge.aim.live import LiveView

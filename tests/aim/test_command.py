@@ -73,18 +73,25 @@ def test_an_eyelid_trace_gives_a_plot_and_alerts(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("status", "told"), [(0, "service holds the camera.*systemctl stop"), (3, "^busy$")]
+    ("status", "good_drives", "told"),
+    [(0, 0, "service holds the camera.*systemctl stop"), (3, 0, "^busy$"), (0, 1, "^busy$")],
 )
-def test_the_service_is_blamed_only_if_it_is_running(tmp_path, monkeypatch, status, told):
+def test_the_service_is_blamed_only_if_it_runs_and_no_frame_came(
+    tmp_path, monkeypatch, status, good_drives, told
+):
     (tmp_path / "systemctl").write_text(f"#!/bin/sh\nexit {status}\n")
     (tmp_path / "systemctl").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
 
+    drives = [short_drive(None)] * good_drives
+
     def busy(_):
+        if drives:
+            return drives.pop()
         raise HardwareError("busy")
 
     with pytest.raises(HardwareError, match=told):
-        shown_over(1, LiveView(Settings()), busy)
+        shown_over(9, LiveView(SIM), busy)
 
 
 def test_without_the_extra_it_says_what_to_install(monkeypatch):
@@ -92,7 +99,7 @@ def test_without_the_extra_it_says_what_to_install(monkeypatch):
     result = CliRunner().invoke(main, ["aim", "--source", "sim"])
     (line,) = result.stderr.splitlines()
     assert result.exit_code == 1
-    assert line.endswith("pip install tomlkit")
+    assert line.endswith(f"{sys.executable} -m pip install tomlkit")
 
 
 def test_a_missing_source_is_one_line_and_no_link(tmp_path):
