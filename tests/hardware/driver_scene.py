@@ -11,13 +11,14 @@ from tests.hardware.fake_sensor import Scene
 
 @cache
 def driver_scenes(on_axis=1.0, off_axis=1.0, size=(640, 400)):
-    """A few moments that differ in their noise, so that the picture is not taken for frozen."""
-    script = Script(1, Person())
+    """A 3.5 s loop. Its noise changes and it blinks, or it would pass for frozen or a poster."""
+    script = Script(2, Person().shuts_eyes(1, 0.5))
 
     def light(t, ring):
         return (render(script, t, ring, size)[0].astype(np.float32) / 255) ** 2.2
 
-    return tuple(
+    *awake, shut = (
         Scene(0.0005, on_axis * light(t, Light.BRIGHT), off_axis * light(t, Light.DARK))
-        for t in np.arange(5) / 30
+        for t in (0.0, 0.03, 0.06, 0.09, 1.2)
     )
+    return tuple(awake * 25 + [shut] * 5)

@@ -1,3 +1,4 @@
+import io
 import os
 import socket
 import tempfile
@@ -5,6 +6,7 @@ import tempfile
 import pytest
 
 from edge.service import Notifier
+from edge.session import Session
 
 
 @pytest.fixture(params=["path", "abstract"])
@@ -68,3 +70,13 @@ def test_outside_a_service_nothing_is_sent(systemd, monkeypatch):
     monkeypatch.delenv("NOTIFY_SOCKET")
     Notifier().ready()
     assert systemd() == []
+
+
+def test_the_services_loop_reports_its_life_and_stops_in_the_dark(systemd, bench):
+    rig = bench(settings={"buzzer": {"enabled": False}})
+    session = Session(rig.settings, io.BytesIO(), open_frames=lambda _: rig.open())
+    stop_at = rig.clock.now() + 2.8
+    rig.clock.repeat(lambda: stop_at if rig.clock.now() < stop_at else session.stop())
+    session.run()
+    assert systemd() == [b"READY=1", *[b"WATCHDOG=1"] * 3, b"STOPPING=1"]
+    assert rig.pulses() and rig.dark
