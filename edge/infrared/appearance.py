@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 
 from edge.frames import Pixels
-from edge.infrared.kernel import Floats, kernel
+from edge.infrared.kernel import Floats, integer, kernel
 from edge.infrared.patches import standardise, warp
 from edge.models import load_model
 
@@ -33,7 +33,7 @@ def load_appearance() -> tuple[Floats, Floats]:
 def eye_patch(frame: Pixels, x: float, y: float, scale: float, roll: float) -> Floats:
     cell = scale * EYE_SPAN / EYE_WIDTH
     across_x, across_y = cell * math.cos(roll), cell * math.sin(roll)
-    patch = warp(frame, x, y, across_x, across_y, np.int64(EYE_WIDTH), np.int64(EYE_HEIGHT))
+    patch = warp(frame, x, y, across_x, across_y, integer(EYE_WIDTH), integer(EYE_HEIGHT))
     standardise(patch)
     return patch
 
@@ -43,7 +43,7 @@ def face_patch(frame: Pixels, left_x: float, left_y: float, dx: float, dy: float
     """The face whose right eye is (dx, dy) from its left, warped so that the eyes line up."""
     x, y = left_x + dx / 2 - FACE_DROP * dy, left_y + dy / 2 + FACE_DROP * dx
     cell = FACE_SPAN / FACE_WIDTH
-    patch = warp(frame, x, y, cell * dx, cell * dy, np.int64(FACE_WIDTH), np.int64(FACE_HEIGHT))
+    patch = warp(frame, x, y, cell * dx, cell * dy, integer(FACE_WIDTH), integer(FACE_HEIGHT))
     standardise(patch)
     return patch
 
@@ -66,4 +66,4 @@ def log_density(model: Floats, side: int, patch: Floats) -> float:
 
 @kernel
 def log_odds(model: Floats, patch: Floats) -> float:
-    return log_density(model, np.int64(0), patch) - log_density(model, np.int64(1), patch)
+    return log_density(model, integer(0), patch) - log_density(model, integer(1), patch)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edge.infrared.kernel import Floats, index, kernel
+from edge.infrared.kernel import Floats, index, integer, kernel
 
 RIM = 2
 """Cells at a patch's edge that no region enters."""
@@ -75,7 +75,7 @@ def disc_centre(heights: Floats, dark: Floats, side: int, seed: int, noise: floa
     area = 1e-6
     for number, at in enumerate(members):
         weights[number] = min(max(heights[at] / level - 0.25, 0.0) * 2, 1.0)
-        row = np.int64(np.uint32(at) // np.uint32(side))
+        row = integer(np.uint32(at) // np.uint32(side))
         column = at - row * side
         x, y = x + weights[number] * column, y + weights[number] * row
         inertia += weights[number] * (column**2 + row**2)
@@ -98,7 +98,7 @@ def disc_centre(heights: Floats, dark: Floats, side: int, seed: int, noise: floa
         mirror_x, mirror_y = int(2 * x), int(2 * y)
         part_x, part_y = 2 * x - mirror_x, 2 * y - mirror_y
         for number, at in enumerate(members):
-            row = np.int64(np.uint32(at) // np.uint32(side))
+            row = integer(np.uint32(at) // np.uint32(side))
             column = at - row * side
             opposite = min(max(mirror_y - row, 0), side - 2) * side
             opposite += min(max(mirror_x - column, 0), side - 2)

@@ -21,7 +21,7 @@ from edge.infrared.tracks import (
     take_position,
 )
 
-SEEN_ODDS = -1.5
+SEEN_ODDS = -1.0
 """A spot with worse log odds is not the pupil, and the track coasts."""
 USUAL_SPREAD, FORGETTING = 0.9, 2.0
 """How far a pupil's log odds may fall at once, and how much further for each second unseen."""
@@ -73,9 +73,8 @@ def look(
     x, y = (pupil.x, pupil.y) if in_new else (pupil.x + dx, pupil.y + dy)
     if elapsed > 0 and track["seen_at"] > NEVER:
         take_position(track, x, y, PUPIL_ERROR)
-        track["usual_odds"] += (pupil.odds - track["usual_odds"]) * (
-            0.5 if pupil.odds > track["usual_odds"] else 0.15
-        )
+        change = pupil.odds - track["usual_odds"]
+        track["usual_odds"] += change * (0.5 if change > 0 else 0.15)
     else:
         speed = onward / pair.gap if pair.gap > 0 else 0.0
         noise = fixed((PUPIL_ERROR * scale) ** 2)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from edge.frames import Pixels
-from edge.infrared.kernel import Floats, index, kernel
+from edge.infrared.kernel import Floats, index, integer, kernel
 from edge.infrared.patches import cut
 
 CELL = 0.05
@@ -71,7 +71,7 @@ def correlations(template: Floats, window: Floats, reach: int, stride: int) -> F
                 squares += value * value
             spread = (squares - total * total / count) * template_spread
             product -= total * template_total / count
-            matches[down * side + across] = product / math.sqrt(max(spread, 1e-6))
+            matches[down * side + across] = product / math.sqrt(max(float(spread), 1e-6))
     return matches
 
 
@@ -106,8 +106,8 @@ def eye_shift(
     first: Pixels, second: Pixels, x: float, y: float, dx: float, dy: float, scale: float
 ) -> tuple[float, float, float]:
     """The shift near (dx, dy) that carries an eye into the second frame, and its correlation."""
-    cell, near, far, one = CELL * scale, np.int64(NEAR), np.int64(FAR), np.int64(1)
-    template = detail(first, x, y, cell, np.int64(WIDTH), np.int64(HEIGHT))
+    cell, near, far, one = CELL * scale, integer(NEAR), integer(FAR), integer(1)
+    template = detail(first, x, y, cell, integer(WIDTH), integer(HEIGHT))
     to_x, to_y, match = best_match(template, second, x + dx, y + dy, cell, near, one)
     if match < CLEAR_MATCH:
         far_x, far_y, _ = best_match(template, second, x + dx, y + dy, cell, far, 2 * one)

@@ -24,10 +24,15 @@ from edge.infrared.tracks import (
 )
 
 SCALE_STEP = 1.5
+USUAL_SCALE = 0.18
+"""Of the frame's width."""
+UNUSABLE = -1e9
 REGIONS_JUDGED, REGIONS_MEASURED = 8, 3
 """Bounds on one frame's work at an effort of 1, however much sparkles."""
-WORST_LOOKS = -1.0
-REJECTIONS, REJECTION_S = 64, 0.4
+WORST_LOOKS = -2.0
+WORST_EVIDENCE = 0.0
+"""Log odds that a region needs: by the eye model to be measured, and with its spot to be kept."""
+REJECTIONS, REJECTION_S = 64, 0.2
 """A rejected place is passed over for a while, which gives fainter regions their turn."""
 
 
@@ -35,15 +40,15 @@ REJECTIONS, REJECTION_S = 64, 0.4
 def guess_scales(
     dark: Pixels, x: float, y: float, smallest: float, largest: float, model: Floats
 ) -> np.ndarray:
-    """Rows of an eye distance and the log odds that the place is an eye of that size."""
+    """Rows of an eye distance, the log odds of an eye that size, and its rank among them."""
     steps = max(math.ceil(math.log(largest / smallest) / math.log(SCALE_STEP) - 0.25), 1)
-    guesses = np.empty((steps, 2))
+    guesses = np.empty((steps, 3))
     for step in range(steps):
         scale = smallest * (largest / smallest) ** ((step + 0.5) / steps)
-        guesses[step, 0], guesses[step, 1] = (
-            scale,
-            log_odds(model, eye_patch(dark, x, y, scale, 0.0)),
-        )
+        odds = log_odds(model, eye_patch(dark, x, y, scale, 0.0))
+        rank = odds - 2 * math.log(scale / (USUAL_SCALE * dark.shape[1])) ** 2
+        guesses[step, 0], guesses[step, 1] = scale, odds
+        guesses[step, 2] = rank if odds > WORST_LOOKS else UNUSABLE
     return guesses
 
 
@@ -82,14 +87,15 @@ def take_on(
         for _ in range(min(len(guesses), int(orders[EFFORT]))):
             best, row = 0, free_row(tracks)
             for guess in range(len(guesses)):
-                best = guess if guesses[guess, 1] > guesses[best, 1] else best
+                best = guess if guesses[guess, 2] > guesses[best, 2] else best
             if guesses[best, 1] <= WORST_LOOKS or row < 0:
                 break
-            guesses[best, 1], track = WORST_LOOKS, tracks[row]
+            guesses[best, 1] = guesses[best, 2] = UNUSABLE
+            track = tracks[row]
             measurements -= 1
             start_track(track, pair.t, region.x, region.y, guesses[best, 0])
             look(track, new, old, pair, region.x, region.y, in_new, model)
-            if track.seen and track.looks + min(track.spot_odds, 0) > WORST_LOOKS:
+            if track.seen and track.looks + track.spot_odds > WORST_EVIDENCE:
                 is_taken = True
                 discard_regions(regions, track.x, track.y, track.glows * 2 * track.radius)
                 retire_doubles(tracks)

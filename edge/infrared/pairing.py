@@ -7,26 +7,30 @@ import numpy as np
 from edge.frames import Pixels
 from edge.infrared.appearance import eye_patch, face_patch, log_odds
 from edge.infrared.kernel import Floats, kernel
+from edge.infrared.orders import EFFORT, LARGEST, SMALLEST, T
 from edge.infrared.tracks import DRIVER_ODDS
 
 STEEPEST_ROLL = math.radians(50)
 FORESHORTENING = 0.7
 """A turned head's eyes come this much closer together than the smallest face searched for."""
 SHRINKAGE = 0.99
-CLEAR_SPOT = 0.8
-SCALE_DOUBT = 0.6
-"""Of the logarithm of the eye distance guessed from a single eye."""
-WILD_GUESS = 1.0
+"""The most that a face's scale falls in a frame."""
+SCALE_DOUBT, WILD_GUESS = 0.6, 1.0
+"""The usual and the largest error counted, in the logarithm of a lone eye's guessed scale."""
+
+# Log odds.
+IMPOSSIBLE, WORST_PRIOR = -1000.0, -4.0
 NEW_FACE_COST = 7.0
-"""Log odds against any two regions being a face, before they are looked at."""
+"""Against any two regions being a face, before they are looked at."""
 KEPT_FACE_BONUS = 2.0
-TURNED_DECAY = 0.98
-UNSEEN_DECAY = 0.94
-"""Each frame, so that a pair in plain view soon outbids one that is only remembered."""
-IMPOSSIBLE = -1000.0
+CLEAR_SPOT = 0.8
+"""A spot with better odds is surely a pupil."""
 SETTLED_ODDS = 8.0
 """Two eyes that each belong to a face this clear are not tried together."""
-MOST_STEPS = 2000
+
+TURNED_DECAY, UNSEEN_DECAY = 0.98, 0.94
+"""Each frame, so that a pair in plain view soon outbids one that is only remembered."""
+NEW_PAIRS_TRIED, MOST_STEPS = 6, 2000
 
 
 @kernel
@@ -94,10 +98,43 @@ def face_odds(
         odds += 0.75 * looks + eye["spot_odds"]
     # One person's two pupils are alike.
     odds -= 2 * max(abs(left["spot_odds"] - right["spot_odds"]) - 0.7, 0.0)
-    if left["glows"] and right["glows"]:
-        odds -= 4 * max(abs(math.log(left["radius"] / right["radius"])) - 0.3, 0.0)
-        odds -= 4 * (left["sign"] != right["sign"])
+    if min(left["spot_odds"], right["spot_odds"]) > CLEAR_SPOT:
+        odds -= 4 * max(abs(math.log(left["radius"] / right["radius"])) - 0.4, 0.0)
+    odds -= 4 * (left["glows"] and right["glows"] and left["sign"] != right["sign"])
     return odds - NEW_FACE_COST
+
+
+@kernel
+def known_face_odds(left: np.void, right: np.void, fresh: float) -> float:
+    """Blend a face's log odds in this frame with those it had."""
+    odds = 0.75 * left["face_odds"] + 0.25 * (fresh + KEPT_FACE_BONUS)
+    if min(left["spot_odds"], right["spot_odds"]) > CLEAR_SPOT:
+        # A face that turns away stops looking like one, but its pupils are the same two.
+        return max(odds, TURNED_DECAY * (left["face_odds"] - 1))
+    return odds
+
+
+@kernel
+def possible_pairs(tracks: np.ndarray, smallest: float, largest: float) -> np.ndarray:
+    """Rows of left track, right track, prior and promise; the faces already known promise most."""
+    pairs = np.empty((len(tracks) ** 2 // 2, 4))
+    listed = 0
+    for one in range(len(tracks)):
+        for other in range(one * tracks[one].alive):
+            a, b = (one, other) if tracks[one].x < tracks[other].x else (other, one)
+            left, right = tracks[a], tracks[b]
+            is_known = left.partner == b or (left.of_driver and right.of_driver)
+            is_settled = min(left.partner, right.partner) >= 0
+            is_settled &= min(left.face_odds, right.face_odds) >= SETTLED_ODDS
+            if not (is_known or (left.seen and right.seen and not is_settled)):
+                continue
+            prior = pair_prior(left, right, smallest, largest)
+            if tracks[other].alive and prior > WORST_PRIOR:
+                promise = left.looks + left.spot_odds + right.looks + right.spot_odds
+                pairs[listed, 0], pairs[listed, 1], pairs[listed, 2] = a, b, prior
+                pairs[listed, 3] = prior + promise - IMPOSSIBLE * is_known
+                listed += 1
+    return pairs[:listed]
 
 
 @kernel
@@ -105,62 +142,33 @@ def pair_eyes(
     tracks: np.ndarray,
     new: Pixels,
     old: Pixels,
-    t: float,
-    smallest: float,
-    largest: float,
-    tries: int,
+    orders: np.ndarray,
     eye_model: Floats,
     face_model: Floats,
 ) -> None:
     """Set each track's partner from the likeliest set of faces. A lone eye gets none."""
-    count = len(tracks)
-    rows = np.empty((count * count // 2, 2), np.int64)
-    priors, promise = np.empty(len(rows)), np.empty(len(rows))
-    listed = 0
-    for one in range(count):
-        for other in range(one * tracks[one].alive):
-            a, b = (one, other) if tracks[one].x < tracks[other].x else (other, one)
-            left, right = tracks[a], tracks[b]
-            is_known = left.partner == b or (left.of_driver and right.of_driver)
-            if not tracks[other].alive or not (is_known or (left.seen and right.seen)):
-                continue
-            priors[listed] = pair_prior(left, right, smallest, largest)
-            settled = min(
-                left.face_odds * (left.partner >= 0), right.face_odds * (right.partner >= 0)
-            )
-            if priors[listed] > -4 and (is_known or settled < SETTLED_ODDS):
-                rows[listed, 0], rows[listed, 1] = a, b
-                promise[listed] = priors[listed] + 1000 * is_known
-                promise[listed] += left.looks + left.spot_odds + right.looks + right.spot_odds
-                listed += 1
-
-    ends, odds = np.empty(listed, np.int64), np.empty(listed)
-    kept = 0
-    for _ in range(listed):
+    pairs = possible_pairs(tracks, orders[SMALLEST], orders[LARGEST])
+    ends, odds = np.empty(len(pairs), np.int64), np.empty(len(pairs))
+    kept, tries = 0, NEW_PAIRS_TRIED * orders[EFFORT]
+    for _ in range(len(pairs)):
         pair = 0
-        for candidate in range(listed):
-            pair = candidate if promise[candidate] > promise[pair] else pair
-        promise[pair] = -1e9
-        a, b = rows[pair, 0], rows[pair, 1]
+        for candidate in range(len(pairs)):
+            pair = candidate if pairs[candidate, 3] > pairs[pair, 3] else pair
+        a, b, prior = int(pairs[pair, 0]), int(pairs[pair, 1]), pairs[pair, 2]
+        pairs[pair, 3] = IMPOSSIBLE
         left, right = tracks[a], tracks[b]
         is_new = left.partner != b
         tries -= is_new and not left.of_driver
         if tries < 0:
             break
-        score = DRIVER_ODDS if is_new else left.face_odds
-        if left.looked_at == t and not (left.seen and right.seen):
-            score *= UNSEEN_DECAY
         if left.seen and right.seen:
             dark = old if (left if left.glows else right).sign > 0 else new
-            fresh = priors[pair] + face_odds(left, right, dark, is_new, eye_model, face_model)
-            # A face that turns away stops looking like one, but its pupils are the same two.
-            is_clear = min(left.spot_odds, right.spot_odds) > CLEAR_SPOT
-            remembered = score * TURNED_DECAY - 0.05 if is_clear else IMPOSSIBLE
-            score = (
-                fresh
-                if is_new
-                else max(0.75 * score + 0.25 * (fresh + KEPT_FACE_BONUS), remembered)
-            )
+            score = prior + face_odds(left, right, dark, is_new, eye_model, face_model)
+            if not is_new:
+                score = known_face_odds(left, right, score)
+        else:
+            score = DRIVER_ODDS if is_new else left.face_odds
+            score *= UNSEEN_DECAY if left.looked_at == orders[T] else 1.0
         if left.of_driver:
             score = max(score, 1.0)
         if score > 0:
@@ -172,15 +180,15 @@ def pair_eyes(
             kept += 1
 
     taken = best_assignment(ends[:kept], odds[:kept])
-    former = np.empty(count, np.int64)
-    for row in range(count):
+    former = np.empty(len(tracks), np.int64)
+    for row in range(len(tracks)):
         former[row], tracks[row].partner = tracks[row].partner, -1
-    for pair in range(listed):
-        a, b = rows[pair, 0], rows[pair, 1]
+    for pair in range(len(pairs)):
+        a, b = int(pairs[pair, 0]), int(pairs[pair, 1])
         for at in range(kept):
             if taken[at] and ends[at] == 1 << a | 1 << b:
                 tracks[a].newly_paired = tracks[b].newly_paired = former[a] != b
-                join(tracks, a, b, odds[at], smallest, largest)
+                join(tracks, a, b, odds[at], orders[SMALLEST], orders[LARGEST])
 
 
 @kernel

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from edge.frames import Pixels
-from edge.infrared.kernel import Floats, index, kernel
+from edge.infrared.kernel import Floats, index, integer, kernel
 
 GLARE = 1.6
 """Anything more than this many times a patch's mean is glare."""
@@ -55,8 +55,8 @@ def cut(frame: Pixels, x: float, y: float, cell: float, width: int, height: int)
         for column in range(width):
             low, high = columns[column, 0], columns[column, 1]
             # Two rows ride in the halves of one integer, and share the multiplications.
-            near = np.int64(frame[index(above), low]) + (np.int64(frame[index(below), low]) << 32)
-            far = np.int64(frame[index(above), high]) + (np.int64(frame[index(below), high]) << 32)
+            near = integer(frame[index(above), low]) + (integer(frame[index(below), low]) << 32)
+            far = integer(frame[index(above), high]) + (integer(frame[index(below), high]) << 32)
             rows = 16 * near + (far - near) * columns[column, 2]
             patch[index(row * width + column)] = (
                 rows * (down + (16 - down << 32)) + (128 << 32)
@@ -103,6 +103,6 @@ def standardise(patch: Floats) -> None:
         total += patch[at]
         squares += patch[at] * patch[at]
     mean = total / count
-    gain = np.float32(1 / math.sqrt(max(squares / count - mean * mean, 0.0) + 2.0))
+    gain = np.float32(1 / math.sqrt(max(float(squares / count - mean * mean), 0.0) + 2.0))
     for at in range(len(patch)):
         patch[at] = (patch[at] - mean) * gain

@@ -8,7 +8,7 @@ import numpy as np
 from edge.frames import Pixels
 from edge.infrared.centre import disc_centre
 from edge.infrared.difference import GAIN_SUM, gain_for, subtract
-from edge.infrared.kernel import Floats, kernel
+from edge.infrared.kernel import Floats, integer, kernel
 from edge.infrared.patches import cut
 from edge.infrared.regions import (
     RING,
@@ -32,6 +32,7 @@ IRIS = 0.085
 
 FAINT = 0.25
 """A spot this much brighter than the iris is as likely to be a pupil as not."""
+FAINTEST_GLINT = 0.18
 HOPELESS_ODDS, GLINT_ODDS = -3.0, 0.7
 ROUND = 1.3
 """The spread of a pupil half hidden by its lid."""
@@ -80,7 +81,7 @@ def best_spot(
 ) -> tuple[float, float, float, float]:
     """Column, row and sign (0 for none) of the most pupil-like spot, and the window's noise."""
     picture = np.empty(SIDE * SIDE, np.uint8)
-    subtract(first, second, np.full(SIDE * SIDE, gain, np.uint8), np.int64(0), picture)
+    subtract(first, second, np.full(SIDE * SIDE, gain, np.uint8), integer(0), picture)
     roughness = np.int32(0)
     for at in range(SIDE * SIDE - 1):
         step = np.uint8(max(picture[at], picture[at + 1]) - min(picture[at], picture[at + 1]))
@@ -92,11 +93,11 @@ def best_spot(
         side = SIDE // size
         if size > 1:
             whole, picture = picture, np.empty(side * side, np.uint8)
-            halve(whole, np.int64(SIDE), picture)
+            halve(whole, integer(SIDE), picture)
         heights = np.zeros(side * side, np.uint8)
         spot_heights(picture, side, int(max(3.0, 0.05 * mean, 2.5 * noise / size)), heights)
         for spot in range(list_spots(heights, places)):
-            at = np.int64(places[spot])
+            at = integer(places[spot])
             if not RING <= at % side < side - RING:
                 continue
             x, y = (at % side + 0.5) * size - 0.5, (at // side + 0.5) * size - 0.5
@@ -175,7 +176,7 @@ def close_up(
     for at in range(side * side):
         change[at] -= base
     seed = climb(change, side)
-    peak, backdrop = change[seed], surroundings + 4 * noise + 1
+    peak, backdrop = change[seed], surroundings + 4 * noise + 4
     if peak < 3:
         return NO_PUPIL
     disc = disc_centre(change, unlit, side, seed, noise)
@@ -203,7 +204,7 @@ def close_up(
     darkest, iris = dark_pupil(unlit, side, reach, ring)
     depth = iris - unlit[darkest]
     is_lit = change[darkest] > 0.5 * disc.level and odds > 0
-    if not is_lit and depth > max(0.12 * iris, noise):
+    if not is_lit and peak > FAINTEST_GLINT * backdrop and depth > max(0.12 * iris, noise):
         for at in range(side * side):
             change[at] = iris - unlit[at]
         pupil = disc_centre(change, unlit, side, darkest, 0.2 * depth)
@@ -233,7 +234,7 @@ def find_pupil(
     expected_sign: float,
 ) -> Pupil:
     """The pupil near (x, y) in the first frame, which is (x + dx, y + dy) in the second."""
-    cell, side = cell_for(scale / WINDOW_CELLS), np.int64(SIDE)
+    cell, side = cell_for(scale / WINDOW_CELLS), integer(SIDE)
     x, y = math.floor(x + 0.5) + 0.0, math.floor(y + 0.5) + 0.0
     a, b = cut(first, x, y, cell, side, side), cut(second, x + dx, y + dy, cell, side, side)
     gain, mean = window_balance(a, b)

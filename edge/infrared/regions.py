@@ -8,8 +8,8 @@ gets thresholded. Halving the picture finds larger spots with the same ring.
 import numpy as np
 
 from edge.frames import Pixels
-from edge.infrared.difference import ZERO, balanced_difference
-from edge.infrared.kernel import index, kernel
+from edge.infrared.difference import balanced_difference
+from edge.infrared.kernel import index, integer, kernel
 
 RING = 3
 LEVELS = 4
@@ -25,7 +25,6 @@ REGION = np.dtype(
         ("y", "f8"),
         ("size", "f8"),  # 1, 2, 4 or 8: about the spot's radius
         ("sign", "f8"),  # +1 if the first frame is the brighter there, else -1
-        ("height", "f8"),  # grey levels above the ring
         ("promise", "f8"),  # the order in which regions deserve a closer look
     ]
 )
@@ -93,8 +92,8 @@ def is_connected(picture: Pixels, width: int, at: int, height: int) -> bool:
     connected = 0
     for down in range(-1, 2):
         for across in range(-1, 2):
-            drop = np.int64(picture[at]) - np.int64(picture[at + down * width + across])
-            connected += 4 * abs(drop) <= 3 * height
+            drop = integer(picture[at]) - integer(picture[at + down * width + across])
+            connected += int(4 * abs(drop) <= 3 * height)
     return connected >= SMALLEST_REGION
 
 
@@ -120,16 +119,30 @@ def darkness(frame: Pixels, x: float, y: float, size: float) -> float:
     return min(around / 8 / (frame[int(y + 0.5), int(x + 0.5)] + 8.0), 2.5)
 
 
+def make_regions(shape: tuple[int, ...]) -> np.ndarray:
+    """Room for as many regions as may pass the threshold, which is how the threshold is set."""
+    return np.zeros(min(max(int(shape[0] * shape[1] * KEPT_SHARE), 32), MOST_REGIONS), REGION)
+
+
 def make_workspace(shape: tuple[int, ...]) -> Pixels:
     """Room for every level of the difference and of its spot heights."""
     return np.zeros((2, shape[0] * shape[1] * 4 // 3 + 8 * LEVELS), np.uint8)
 
 
 @kernel
+def contrast(first: Pixels, second: Pixels, at: int, level: int, height: int) -> int:
+    """A spot's height beside the darker frame there, from 0 to 255, so that a dim face counts."""
+    row, column = divmod(np.uint32(at), np.uint32(first.shape[1] >> level))
+    y, x = index((2 * row + 1 << level) // 2), index((2 * column + 1 << level) // 2)
+    return int(np.float32(255 * height) / np.float32(height + 24 + min(first[y, x], second[y, x])))
+
+
+@kernel
 def find_regions(first: Pixels, second: Pixels, workspace: Pixels, regions: np.ndarray) -> int:
-    """Search two whole frames; fills `regions` and returns how many there are."""
+    """Search two whole frames; fills at most all of `regions`, and returns how many there are."""
     rows, columns = first.shape
     places = np.empty((LEVELS, rows * columns // 40 + 64), np.int32)
+    contrasts = np.empty(places.shape, np.uint8)
     counts, starts = np.zeros(LEVELS, np.int64), np.zeros(LEVELS + 1, np.int64)
     histogram = np.zeros(256, np.int64)
     picture = workspace[0, : rows * columns]
@@ -144,30 +157,29 @@ def find_regions(first: Pixels, second: Pixels, workspace: Pixels, regions: np.n
         spot_heights(picture, width, LOWEST_SPOT * (2 if level == 0 else 1), heights)
         counts[level] = list_spots(heights, places[level])
         for spot in range(counts[level]):
-            histogram[heights[places[level, spot]]] += 1
+            at = integer(places[level, spot])
+            contrasts[level, spot] = contrast(first, second, at, level, integer(heights[at]))
+            histogram[contrasts[level, spot]] += 1
 
-    kept = min(max(int(rows * columns * KEPT_SHARE), 32), len(regions))
-    threshold = back_integrate(histogram, kept)
-    ties = kept
-    for height in range(threshold + 1, 256):
-        ties -= histogram[height]
+    threshold, ties = back_integrate(histogram, len(regions)), len(regions)
+    for above in range(threshold + 1, 256):
+        ties -= histogram[above]
     found = 0
     for level in range(LEVELS - 1, -1, -1):
         width, size = columns >> level, float(1 << level)
         picture, heights = workspace[0, starts[level] :], workspace[1, starts[level] :]
         for spot in range(counts[level]):
-            at = np.int64(places[level, spot])
-            height = np.int64(heights[at])
-            ties -= height == threshold
-            if height < threshold or (height == threshold and ties < 0):
+            ties -= contrasts[level, spot] == threshold
+            if contrasts[level, spot] < threshold + (ties < 0):
                 continue
-            if not is_connected(picture, width, at, height):
+            at = integer(places[level, spot])
+            if not is_connected(picture, width, at, integer(heights[at])):
                 continue
             region = regions[found]
             region.x, region.y = (at % width + 0.5) * size - 0.5, (at // width + 0.5) * size - 0.5
-            region.size, region.sign, region.height = size, spot_sign(picture, at), height
+            region.size, region.sign = size, spot_sign(picture, at)
             dark = second if region.sign > 0 else first
-            region.promise = min(height, ZERO // 2) * darkness(dark, region.x, region.y, size) ** 2
+            region.promise = contrasts[level, spot] * darkness(dark, region.x, region.y, size) ** 2
             found += 1
     return found
 

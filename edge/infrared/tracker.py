@@ -14,6 +14,7 @@ from edge.infrared.newcomers import REJECTIONS
 from edge.infrared.orders import (
     COAST_S,
     DRIVER,
+    DRIVER_AGE,
     EFFORT,
     EXPECTED_SIGN,
     GAP,
@@ -24,7 +25,7 @@ from edge.infrared.orders import (
     SMALLEST,
     T,
 )
-from edge.infrared.regions import MOST_REGIONS, REGION, find_regions, make_workspace
+from edge.infrared.regions import MOST_REGIONS, REGION, find_regions, make_regions, make_workspace
 from edge.infrared.tracks import MOST_TRACKS, TRACK, logistic
 from edge.settings.infrared import InfraredSettings
 
@@ -35,7 +36,9 @@ LONGEST_GAP_S = 0.21
 SEARCH_PERIOD_WITH_DRIVER_S = 0.95
 SEARCH_PERIOD_S = 0.095
 EAGER_SEARCH_PERIOD_S = 0.03
-EAGER_AT_START_S, EAGER_AFTER_FACE_S = 0.3, 2.0
+EAGER_AT_START_S = 0.3
+MISSING_S = 3.0
+"""For this long after a face was last seen, the search is eager."""
 STILL_EFFORT = 64
 """A still pair gets no second chance, so this many times a frame's work may go into it."""
 DEFAULT_SETTINGS = InfraredSettings()
@@ -83,8 +86,7 @@ class InfraredTracker:
         self._orders[LARGEST] = settings.max_eye_distance_px
         self._orders[COAST_S] = settings.coast_s
         self._orders[EFFORT] = 1
-        self._regions = np.zeros(MOST_REGIONS, REGION)
-        self._no_regions = self._regions[:0]
+        self._no_regions = np.zeros(0, REGION)
         self._faces = np.zeros((MOST_TRACKS // 2, step.FACE_SIZE))
         self._start((MIN_SIDE, MIN_SIDE))
 
@@ -94,11 +96,12 @@ class InfraredTracker:
         self._tracks["partner"] = -1
         self._rejections = np.full((REJECTIONS, 3), -1e9)
         self._workspace = make_workspace(shape)
+        is_still = self._orders[EFFORT] > 1
+        self._regions = np.zeros(MOST_REGIONS, REGION) if is_still else make_regions(shape)
         self._fields = (np.empty(shape, np.uint8), np.empty(shape, np.uint8))
         self._latest: dict[Light, tuple[float, Pixels]] = {}
-        self._t = self._searched_at = self._paired_at = -math.inf
-        self._eager_until = math.inf
-        self._has_face = False
+        self._t = self._last_t = self._searched_at = self._paired_at = -math.inf
+        self._started_at, self._face_seen_at = math.inf, -math.inf
         # What the pupils last showed: +1 if labels are true, the latest unlabelled frame was
         # bright, or the even rows are; -1 for the opposite; 0 until they show anything.
         self._polarity = 0.0
@@ -107,7 +110,7 @@ class InfraredTracker:
         """`driver` is where the driver's eyes were last read, if somebody is being followed."""
         if frame.pixels.shape != self._shape or frame.t <= self._t:
             self._start(frame.pixels.shape)
-        self._t = frame.t
+        self._last_t, self._t = self._t, frame.t
         if frame.light is Light.INTERLACED:
             return self._process_fields(frame, driver)
         if frame.light is Light.ALTERNATING:
@@ -156,7 +159,7 @@ class InfraredTracker:
     def _coast(self, frame: Frame) -> PupilView:
         if self._paired_at == -math.inf:
             return PupilView([], None, False)
-        if frame.t - self._paired_at > 2 * step.BLIND_COAST_S:
+        if frame.t - self._paired_at > step.BLIND_COAST_S:
             self._paired_at = -math.inf  # This call retires the last track.
         self._orders[T], self._orders[IS_PAIRED] = frame.t, False
         faces, _ = self._advance(*self._fields, self._no_regions)
@@ -166,19 +169,19 @@ class InfraredTracker:
         self, new: Pixels, old: Pixels, gap: float, expected_sign: float, driver: EyePoints | None
     ) -> tuple[list[PupilFace], float]:
         orders = self._orders
+        has_face = self._face_seen_at == self._paired_at > -math.inf
+        is_missing = not has_face and self._t - self._face_seen_at < MISSING_S
         orders[T] = self._paired_at = self._t
-        orders[GAP], orders[EXPECTED_SIGN] = gap, expected_sign
-        orders[IS_PAIRED], orders[HAS_DRIVER] = True, driver is not None
+        orders[GAP], orders[EXPECTED_SIGN], orders[IS_PAIRED] = gap, expected_sign, True
+        orders[HAS_DRIVER] = driver is not None
         if driver is None:
-            if self._eager_until == math.inf:
-                self._eager_until = self._t + EAGER_AT_START_S
-            if self._has_face:
-                self._eager_until = self._t + EAGER_AFTER_FACE_S
-            is_eager = self._t < self._eager_until and not self._has_face
+            self._started_at = min(self._started_at, self._t)
+            is_eager = is_missing or self._t - self._started_at < EAGER_AT_START_S
             period = EAGER_SEARCH_PERIOD_S if is_eager else SEARCH_PERIOD_S
         else:
             period = SEARCH_PERIOD_WITH_DRIVER_S
-            orders[DRIVER : DRIVER + 4] = (*driver[0], *driver[1])
+            age = min(self._t - self._last_t, LONGEST_GAP_S)
+            orders[DRIVER_AGE : DRIVER + 4] = (age, *driver[0], *driver[1])
         regions = self._no_regions
         if self._t - self._searched_at >= period:
             self._searched_at = self._t
@@ -199,10 +202,11 @@ class InfraredTracker:
             *self._models,
             self._faces,
         )
-        faces, signs, self._has_face = [], set(), False
+        faces, signs = [], set()
         for x, y, right_x, right_y, seen, right_seen, odds, sign in self._faces[:count].tolist():
             faces.append(PupilFace(((x, y), (right_x, right_y)), (seen > 0, right_seen > 0), odds))
-            self._has_face |= seen > 0 and right_seen > 0
+            if seen and right_seen:
+                self._face_seen_at = self._t
             if sign:
                 signs.add(sign)
         if count > 1:

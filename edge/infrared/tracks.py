@@ -7,7 +7,7 @@ import numpy as np
 
 from edge.infrared import kalman
 from edge.infrared.kalman import ONE, fixed
-from edge.infrared.kernel import kernel
+from edge.infrared.kernel import integer, kernel
 
 MOST_TRACKS = 32
 NEVER = -1e9
@@ -15,6 +15,7 @@ NEVER = -1e9
 TRACK = np.dtype(
     [
         ("filter", "i8", kalman.STATE_SIZE),
+        ("born_at", "f8"),
         ("filtered_at", "f8"),
         ("looked_at", "f8"),
         ("seen_at", "f8"),
@@ -74,12 +75,13 @@ def logistic(odds: float) -> float:
 @kernel
 def start_track(track: np.void, t: float, x: float, y: float, scale: float) -> None:
     track["x"], track["y"], track["scale"], track["roll"] = x, y, scale, 0.0
+    track["born_at"], track["usual_odds"] = t, 0.0
     track["radius"], track["spot_odds"], track["glows"] = 0.0, 0.0, False
     track["filtered_at"], track["looked_at"], track["seen_at"] = t, NEVER, NEVER
     track["probability"], track["looks"], track["partner"] = FIRST_PROBABILITY, 0.0, -1
     track["alive"], track["seen"], track["of_driver"] = True, False, False
     anywhere, any_speed = fixed(scale**2), fixed((FIRST_SPEED * scale) ** 2)
-    still = np.int64(0)
+    still = integer(0)
     kalman.start(track["filter"], fixed(x), fixed(y), still, still, anywhere, any_speed)
 
 

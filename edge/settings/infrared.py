@@ -7,8 +7,9 @@ from msgspec import Meta
 from edge.settings.section import Section
 
 LONGEST_COAST_S = 2.0
+SMALLEST_SCALE, LARGEST_SCALE = 20.0, 400.0
 
-EyeDistance = Annotated[float, Meta(ge=20, le=400)]
+EyeDistance = Annotated[float, Meta(ge=SMALLEST_SCALE, le=LARGEST_SCALE)]
 
 
 class InfraredSettings(Section, frozen=True):

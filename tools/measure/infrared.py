@@ -19,7 +19,7 @@ from edge.settings.infrared import InfraredSettings
 from edge.sim import Person, Script, SimulatedCab, relight
 from tools.data import data_folder, labelled_eyes, load_mesh, read_grey, worse_eye_error
 from tools.measure.infrared_baseline import ThresholdAndKalman, balanced_regions, plain_regions
-from tools.mesh import eye_centres, lid_gaps
+from tools.mesh import eye_centres, head_angles, lid_gaps
 
 FRAMES, SIZE, FPS = 900, (320, 240), 30
 OPEN_GAP = 0.07
@@ -62,12 +62,12 @@ def simulated(pace: str) -> Iterator[Shot]:
         yield frame, truth.light, np.array(person.pupils) if all(person.pupils_showing) else None
 
 
-def relit(folder: str, name: str, stride: int) -> Iterator[Shot]:
-    """Every `stride`th frame, to and fro if the video is too short. Truth is what was painted."""
-    points = load_mesh(name)["points"][::stride][:FRAMES]
+def relit(folder: str, name: str, widest_yaw: float = 180) -> Iterator[Shot]:
+    """A video, played to and fro if it is too short. Truth is what was painted."""
+    points = load_mesh(name)["points"][:FRAMES]
     pictures = []
     with VideoFile(data_folder() / folder / name) as video:
-        for frame in islice(video, 0, stride * len(points), stride):
+        for frame in islice(video, len(points)):
             height, width = frame.pixels.shape
             zoom = max(SIZE[0] / width, SIZE[1] / height)
             small = cv2.resize(frame.pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
@@ -77,9 +77,11 @@ def relit(folder: str, name: str, stride: int) -> Iterator[Shot]:
     order = last - np.abs(np.arange(FRAMES) % (2 * last) - last)
     eyes = (eye_centres(points)[order] + 0.5) * zoom - 0.5 - (left, top)
     gaps = lid_gaps(points)[order]
+    is_facing = np.abs(head_angles(points)[order, 0]) <= widest_yaw
     frames = (Frame(pictures[at], number / FPS, number) for number, at in enumerate(order))
     for frame, pupils, gap in zip(relight(frames, eyes, gaps), eyes, gaps, strict=True):
         is_open = (gap > OPEN_GAP).all() and ((pupils >= 0) & (pupils < SIZE)).all()
+        is_open &= is_facing[frame.index]
         yield replace(frame, light=Light.ALTERNATING), frame.light, pupils if is_open else None
 
 
@@ -140,16 +142,40 @@ def real_pairs() -> None:
             print(f"{name}, real: {len(faces)} face, worse eye off by {error:.3f} eye distances")
 
 
+def relit_stills() -> None:
+    """Many people and rooms, with the whole picture shaken by up to 3 px between the frames."""
+    random, errors = np.random.default_rng(0), []
+    for name, eyes in labelled_eyes("bioid").items():
+        still, shake = read_grey(data_folder() / "bioid" / name), random.integers(-3, 4, 2)
+        bright, dark = relight(
+            [Frame(still, 0, 0), Frame(np.roll(still, shake, (1, 0)), 1, 1)],
+            np.array([eyes, eyes + shake]),
+            np.full((2, 2), 2 * OPEN_GAP),
+            ring_ratio=random.uniform(0.6, 2),
+            pupil_radius=random.uniform(0.03, 0.055),
+            pupil_return=random.uniform(0.5, 1.5),
+        )
+        faces = locate_pupils(bright.pixels, dark.pixels)
+        errors.append(worse_eye_error(np.array(faces[0].eyes), eyes) if faces else np.inf)
+    within, missed = np.mean(np.less(errors, 0.05)), np.mean(np.isinf(errors))
+    print(
+        f"BioID, semi-synthetic: {within:.1%} of {len(errors)} within 0.05, no face in {missed:.1%}"
+    )
+
+
 def main(parts: list[str]) -> None:
     if "sim" in parts:
         run_stages("simulated, slow", simulated("slow"))
         run_stages("simulated, fast", simulated("fast"))
         three_faces()
     if "relit" in parts:
-        run_stages("semi-synthetic, slow", relit("blinks", "talking_face.webm", 1))
-        run_stages("semi-synthetic, fast", relit("clips", "head_swings.mp4", 2))
+        run_stages("semi-synthetic, slow", relit("blinks", "talking_face.webm"))
+        run_stages("semi-synthetic, fast", relit("clips", "head_swings.mp4"))
+        facing = relit("clips", "head_swings.mp4", widest_yaw=40)
+        run_stages("the same, scored only within 40 degrees of facing the camera", facing)
     if "pairs" in parts:
         real_pairs()
+        relit_stills()
 
 
 if __name__ == "__main__":

@@ -35,7 +35,7 @@ def plain_regions(bright: Pixels, dark: Pixels) -> list[Point]:
 
 def balanced_regions(bright: Pixels, dark: Pixels) -> list[Point]:
     """The regions that one of the tracker's own searches would judge."""
-    table = np.zeros(regions.MOST_REGIONS, regions.REGION)
+    table = regions.make_regions(bright.shape)
     table = table[: regions.find_regions(bright, dark, regions.make_workspace(bright.shape), table)]
     table["promise"][table["sign"] < 0] = 0
     taken = [regions.take_region(table) for _ in range(REGIONS_JUDGED)]

@@ -1,0 +1,70 @@
+from itertools import combinations
+
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from edge.infrared.pairing import best_assignment
+from edge.sim import Person, Script
+from tests.infrared.scenes import between, film, watch
+
+
+def assign(pairs):
+    ranked = sorted(pairs, key=pairs.get, reverse=True)
+    ends = np.array([1 << a | 1 << b for a, b in ranked], np.int64)
+    taken = best_assignment(ends, np.array([pairs[pair] for pair in ranked], float))
+    return {pair for pair, is_taken in zip(ranked, taken, strict=True) if is_taken}
+
+
+def test_two_fair_faces_beat_one_good_pair_made_of_an_eye_from_each():
+    assert assign({(0, 1): 6, (1, 2): 9, (2, 3): 6}) == {(0, 1), (2, 3)}
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(
+    st.dictionaries(
+        st.sampled_from(list(combinations(range(7), 2))), st.integers(1, 20), max_size=10
+    )
+)
+def test_the_assignment_is_the_best_there_is(pairs):
+    def total(chosen):
+        is_valid = len({eye for pair in chosen for eye in pair}) == 2 * len(chosen)
+        return sum(pairs[pair] for pair in chosen) if is_valid else -1
+
+    assert total(assign(pairs)) == max(
+        total(some) for n in range(4) for some in combinations(pairs, n)
+    )
+
+
+def crowd():
+    return Script(
+        2.5,
+        Person(x=0.2, eye_distance=50).sways(),
+        Person(x=0.5, y=0.3, eye_distance=38, look=1).turns(roll=25),
+        Person(x=0.8, eye_distance=62, look=2).sways(),
+    )
+
+
+def test_three_faces_are_paired_rightly_and_the_likeliest_comes_first():
+    for moment in between(watch(film(crowd(), (640, 400))), 0.3):
+        scores = [face.score for face in moment.view.faces]
+        assert len(scores) == 3
+        assert scores == sorted(scores, reverse=True)
+        assert all(moment.error(person=person) < 1 for person in range(3))
+
+
+def test_passengers_are_found_and_kept_while_a_driver_is_followed():
+    for moment in between(watch(film(crowd(), (640, 400)), followed=True), 2.1):
+        assert all(moment.face_of(person) for person in range(3))
+
+
+def test_a_lone_eye_stays_unpaired():
+    half_out_of_view = Person(x=0.0, eye_distance=70)
+    moments = watch(film(Script(1, half_out_of_view, Person(x=0.6, look=1))))
+    assert all(len(m.view.faces) == 1 and m.face_of(1) for m in between(moments, 0.3))
+
+
+def test_faces_outside_the_set_sizes_are_left_out():
+    shots = film(Script(0.5, Person(eye_distance=40)))
+    assert watch(shots)[-1].view.faces
+    assert not any(moment.view.faces for moment in watch(shots, min_eye_distance_px=80))

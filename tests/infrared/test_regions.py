@@ -1,0 +1,88 @@
+import cv2
+import numpy as np
+import pytest
+
+from edge.infrared import difference_picture, regions
+from edge.infrared.difference import ZERO, fill_field
+
+
+def plain(grey=80):
+    return np.full((240, 320), grey, np.uint8)
+
+
+def search(first, second):
+    table = regions.make_regions(first.shape)
+    return table[: regions.find_regions(first, second, regions.make_workspace(first.shape), table)]
+
+
+def windows(table):
+    taken = iter(lambda: regions.take_region(table), -1)
+    return [(table["x"][number], table["y"][number]) for number in taken]
+
+
+@pytest.mark.parametrize("ratio", [0.4, 1, 2.5])
+def test_unequal_rings_cancel(ratio):
+    texture = np.random.default_rng(0).uniform(30, 90, (240, 320))
+    uneven = np.linspace(0.8, 1.1, 320) * ratio
+    picture = difference_picture(np.uint8(texture * uneven), np.uint8(texture))
+    assert np.abs(picture.astype(int) - ZERO).max() <= 5
+
+
+def test_burnt_out_skin_leaves_no_difference():
+    texture = np.random.default_rng(0).uniform(60, 220, (240, 320))
+    picture = difference_picture(np.uint8((2 * texture).clip(0, 255)), np.uint8(texture))
+    assert np.abs(picture.astype(int) - ZERO).max() <= 5
+
+
+def test_back_integration_keeps_no_more_than_asked():
+    histogram = np.bincount([10] * 500 + [50] * 30 + [200] * 5, minlength=256)
+    assert [regions.back_integrate(histogram, kept) for kept in (4, 5, 35, 534)] == [
+        200,
+        50,
+        10,
+        10,
+    ]
+
+
+def test_at_most_one_pixel_in_a_thousand_survives_however_much_sparkles():
+    bright = plain()
+    for y in range(8, 232, 8):
+        for x in range(8, 312, 8):
+            bright[y : y + 2, x : x + 2] = 100 + (7 * x + 13 * y) % 100
+    assert 0 < len(search(bright, plain())) <= bright.size // 1000
+
+
+@pytest.mark.parametrize(("pixels", "found"), [(1, False), (2, False), (3, True)])
+def test_a_region_needs_three_connected_pixels(pixels, found):
+    bright = plain()
+    for y, x in [(100, 100), (100, 101), (101, 100)][:pixels]:
+        bright[y, x] = 200
+    assert bool(len(search(bright, plain()))) is found
+
+
+@pytest.mark.parametrize("radius", [1, 4, 8, 15])
+def test_a_faint_pupil_is_found_beside_a_strong_edge(radius):
+    bright, dark = plain(), plain()
+    bright[:, 200:], dark[:, 204:] = 240, 240
+    cv2.circle(bright, (90, 120), radius, 110, -1)
+    first, *_ = windows(search(bright, dark))
+    assert first == pytest.approx((90, 120), abs=radius)
+
+
+def test_windows_do_not_overlap():
+    bright = plain()
+    cv2.circle(bright, (90, 120), 2, 180, -1)
+    cv2.circle(bright, (200, 60), 2, 180, -1)
+    table = search(bright, plain())
+    assert len(table) > 2
+    assert len(windows(table)) == 2
+
+
+@pytest.mark.parametrize("parity", [0, 1])
+def test_a_field_keeps_its_place_in_the_frame(parity):
+    ramp = np.repeat(np.arange(0, 132, 4, dtype=np.uint8)[:, None], 40, axis=1)
+    frame, field = ramp.copy(), np.empty_like(ramp)
+    frame[1 - parity :: 2] = 255
+    fill_field(frame, parity, field)
+    assert (field[1:-1] == ramp[1:-1]).all()
+    assert field.max() < 255
