@@ -22,6 +22,7 @@ NEVER = float("-inf")
 class BlinkShape(NamedTuple):
     start: float
     duration_s: float
+    shut_s: float
     reopening_s: float
     frame_s: float
     """The time between the frames that it was measured from."""
@@ -56,8 +57,6 @@ class BlinkRule:
                 self._dip, self._level = None, 0.0
             return None
         shut = lids.state is CLOSED
-        if shut and self._seen_at == NEVER:
-            self._level, dt = 1.0, 0.0  # the source begins inside a blink, or a sleep
         self._seen_at = t
         previous, self._previous = self._previous, openness
         bend = openness - previous - self._previous_step
@@ -79,7 +78,7 @@ class BlinkRule:
             dip.bottom = (t, openness)
         if shut:
             dip.shut_s += dt
-            if dip.shut_s > settings.long_closure_s + SLACK_S:
+            if dip.shut_s >= settings.microsleep_s - SLACK_S:
                 self._dip, self._level = None, 0.0
             return None
         reopened = dip.lowest + REOPENED_SHARE * depth
@@ -88,17 +87,10 @@ class BlinkRule:
             return self._reopen(dip, until, t, dt, openness)
         if t - dip.since > (LONGEST_BLINK_S if dip.shut_s else settings.partial_blink_s):
             # The lids stay low: the driver looked down, perhaps with a blink on the way.
-            blink = self.finish()
-            self._level = openness
-            return blink
+            self._dip, self._level = None, openness
+            if dip.shut_s and depth >= LEAST_DEPTH:
+                return BlinkShape(dip.since, dip.shut_s, dip.shut_s, dip.shut_s, 0.0)
         return None
-
-    def finish(self) -> BlinkShape | None:
-        """Ends a dip whose lids have not come back up. It is a blink only if they had shut."""
-        dip, self._dip = self._dip, None
-        if dip is None or not dip.shut_s or self._level - dip.lowest < LEAST_DEPTH:
-            return None
-        return BlinkShape(dip.since, dip.shut_s, dip.shut_s, 0.0)
 
     def _follow(self, openness: float, bend: float, dt: float) -> None:
         if not self._level:
@@ -128,7 +120,7 @@ class BlinkRule:
         self._level = min(level, openness)
         bottom_t, bottom_openness = dip.bottom
         reopening_s = min((t - bottom_t) / (openness - bottom_openness), SLOWEST_REOPENING_S)
-        return BlinkShape(dip.since, until - dip.since, reopening_s, dt)
+        return BlinkShape(dip.since, until - dip.since, dip.shut_s, reopening_s, dt)
 
 
 def _overshoot(before: float, after: float, limit: float) -> float:

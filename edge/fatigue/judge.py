@@ -77,7 +77,7 @@ class Judge:
         return self._alerts.take_events()
 
     def finish(self) -> list[Event]:
-        """Ends a blink in progress and every live alert."""
+        """Ends every live alert."""
         alerts = self._alerts
         t = max([self._t or 0.0, *(alert.since for alert in alerts.live.values())])
         self._end_trip(t)
@@ -138,9 +138,6 @@ class Judge:
 
     def _end_trip(self, t: float) -> None:
         alerts = self._alerts
-        blink = self._blinks.finish()
-        if blink is not None:
-            self._report_blink(blink)
         alerts.end(t, *(kind for kind in reversed(alerts.live) if kind != AlertKind.HARDWARE_FAULT))
         self._begin_trip()
 

@@ -60,6 +60,8 @@ class LastMinute:
             self._shut_s = self._uncounted_s = 0.0
 
     def add_blink(self, shape: BlinkShape) -> None:
+        if shape.shut_s > self._settings.long_closure_s + SLACK_S:
+            return  # It is a sign of its own, already counted.
         second = self._second
         second.blinks += 1
         excess_s = shape.frame_s - FITTED_FRAME_S

@@ -61,7 +61,7 @@ class FatigueSettings(Section, frozen=True):
     partial_blink_s: Seconds = 0.5
     """A longer dip in which the eyes never shut is a glance down or a squint."""
     long_closure_s: Seconds = 0.5
-    """Eyes shut for longer are not blinking: the usual limit in the literature."""
+    """A blink shut for longer is a long closure: the usual limit in the literature."""
 
     perclos_openness: Share = 0.2
     """P80: PERCLOS counts eyes at least 80% shut."""

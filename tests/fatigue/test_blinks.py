@@ -29,8 +29,8 @@ def test_a_double_blink_is_two(drive):
 
 @pytest.mark.parametrize(
     ("look", "seconds"),
-    [(SHUT, 0.8), (lids(0.45), 0.9), (lids(0.45), 5), (Look(left=0), 0.3), (EYES_HIDDEN, 0.2)],
-    ids=["long closure", "glance down", "squint", "wink", "glare"],
+    [(SHUT, 1.2), (lids(0.45), 0.9), (lids(0.45), 5), (Look(left=0), 0.3), (EYES_HIDDEN, 0.2)],
+    ids=["microsleep", "glance down", "squint", "wink", "glare"],
 )
 def test_what_is_not_a_blink(drive, look, seconds):
     assert drive.see(AWAKE, 5).see(look, seconds).see(AWAKE, 2).finish().blinks == []
@@ -45,6 +45,12 @@ def test_noise_on_narrow_eyes_is_not_blinking():
     assert len(Drive(30, gap=0.06, noise=0.008).see(AWAKE, 300).blinks) <= 1
 
 
-def test_blinks_cut_by_either_end_of_the_source_count():
+def test_a_slow_blink_is_reported_though_it_raises_nothing(drive):
+    (blink,) = drive.see(AWAKE, 5).see(SHUT, 0.7).see(AWAKE, 1).blinks
+    assert blink.duration == about(0.7)
+    assert drive.alerts() == []
+
+
+def test_a_closure_cut_by_either_end_of_the_source_is_not_known_to_be_a_blink():
     drive = Drive().see(SHUT, 0.15).see(AWAKE, 3).see(SHUT, 0.15).finish()
-    assert [blink.t for blink in drive.blinks] == [0, about(3.15)]
+    assert drive.blinks == []
