@@ -39,7 +39,7 @@ def test_the_pictures_show_at_once_which_light_is_which(lighting, bright_first):
     assert shown[0].frame.index <= 2
     assert len(shown) > 0.7 * len(moments)
     assert all(moment.view.light is moment.truth.light for moment in shown)
-    assert np.mean([moment.error() for moment in shown]) < 0.6
+    assert np.mean([moment.error() for moment in shown]) < 1  # A field has half the rows.
 
 
 def test_interlaced_fields_follow_a_fast_driver():
