@@ -57,6 +57,10 @@ def match_blinks(events: list[Event], spans: list[Span]) -> Counter[str]:
     return counts + Counter(missed=len(unmatched))
 
 
+def f1_score(counts: Counter[str]) -> float:
+    return 200 * counts["found"] / (counts["found"] + counts.total())
+
+
 def covered(frames: list[Frame], eyes: np.ndarray, span: Span, *how: object) -> Iterator[Frame]:
     """From 1.5 s before the span to 1 s after it."""
     for frame in frames:
@@ -115,8 +119,7 @@ def main() -> None:
             held[path.stem[:7]].append(alarms_when_held(path, frames, blinks[path.name]))
         coverings += false_closures_when_covered(path, frames)
     for group, counts in sorted(scores.items()):
-        f1 = 200 * counts["found"] / (counts["found"] + counts.total())
-        print(f"Blinks, {group}: F1 {f1:.1f} {dict(counts)}")
+        print(f"Blinks, {group}: F1 {f1_score(counts):.1f} {dict(counts)}")
     print(f"Eyes judged in {100 * judged[True] / judged.total():.2f}% of {judged.total()} frames")
     print(f"Eyes covered for 2 s: {coverings.pop('false', 0)} closure alerts {dict(coverings)}")
     clips = [alarm for alarms in held.values() for alarm in alarms]
