@@ -1,6 +1,8 @@
 """A Raspberry Pi camera and its LED rings, as a source of labelled frames."""
 
+import atexit
 import contextlib
+import faulthandler
 import gc
 import logging
 import queue
@@ -29,18 +31,25 @@ from edge.settings.hardware import LedSettings
 
 log = logging.getLogger(__name__)
 
+OPEN_S = 30.0
 FIRST_FRAME_S = 5.0
 STALL_S = 1.0
 CLOSE_S = 2.0
 QUEUED_FRAMES = 8
 SWITCH_INTERVAL_S = 0.0005
+STDERR = 2
 
 
 def open_pi_camera(settings: Settings) -> "PiCamera":
     """Call it with the kernels already warm: compiling would hold up the pulses."""
     picamera2 = import_picamera2()
     favour_the_strobe()
-    return PiCamera(settings, picamera2, open_pin_factory, Clock())
+    # The service's watchdog is not yet running, and libcamera keeps the interpreter as it hangs.
+    faulthandler.dump_traceback_later(OPEN_S, exit=True, file=STDERR)
+    try:
+        return PiCamera(settings, picamera2, open_pin_factory, Clock())
+    finally:
+        faulthandler.cancel_dump_traceback_later()
 
 
 def favour_the_strobe() -> None:
@@ -66,7 +75,7 @@ class PiCamera(FrameSource):
         self._captures: queue.Queue[Capture | Exception] = queue.Queue(QUEUED_FRAMES)
         self._meter = Meter()
         self._last: Frame | None = None
-        self._standby = self._closed = False
+        self._standby = self._stalled = self._closed = False
         self._logged: set[str] = set()
         self.lighting = Lighting()
         self.camera = OpenCamera(picamera2, settings.camera)
@@ -114,8 +123,7 @@ class PiCamera(FrameSource):
         fault = self.lighting.fault()
         if fault and fault not in self._logged:
             self._logged.add(fault)
-            # Off the frame loop, since a log can block.
-            threading.Thread(target=log.error, args=("%s", fault), daemon=True).start()
+            log.error("%s", fault)
         return fault
 
     def close(self) -> None:
@@ -125,10 +133,17 @@ class PiCamera(FrameSource):
         try:
             self.lighting.close()
         finally:
-            # With its cable loose, a camera never finishes closing.
-            closing = threading.Thread(target=self.camera.device.close, daemon=True)
-            closing.start()
-            closing.join(CLOSE_S)
+            if self._stalled:
+                # Stopping it can freeze every thread, so the fault must be sounded and sent first.
+                atexit.register(self._release)
+            else:
+                self._release()
+
+    def _release(self) -> None:
+        # With its cable loose, a camera never finishes closing.
+        closing = threading.Thread(target=self.camera.device.close, daemon=True)
+        closing.start()
+        closing.join(CLOSE_S)
 
     def _open_lighting(self, leds: LedSettings, open_pins: Callable[[], Factory]) -> Lighting:
         if leds.drive == "none":
@@ -168,6 +183,7 @@ class PiCamera(FrameSource):
         try:
             item = self._clock.take(self._captures, timeout)
         except queue.Empty:
+            self._stalled = True
             raise HardwareError(
                 f"the camera has sent no frame for {timeout:g} s: check its ribbon cable"
             ) from None

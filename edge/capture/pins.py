@@ -62,6 +62,8 @@ def _lgpio_factory() -> Factory:
 
 
 def _import_lgpio() -> ModuleType:
+    if not os.access(Path.cwd(), os.X_OK):
+        os.chdir("/")  # After `sudo -u` in somebody's home, there would be no way back.
     # Importing it makes a pipe in the working directory, which may be read-only.
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         try:

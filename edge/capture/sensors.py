@@ -1,6 +1,7 @@
 """Opens a Raspberry Pi camera with picamera2 and turns off all that adapts by itself."""
 
 import logging
+import os
 from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
@@ -39,6 +40,9 @@ UNKNOWN = Sensor((640, 480), (640, 480), rolling=True)
 
 
 def import_picamera2() -> ModuleType:
+    # Both report every step, which would bury the one line that names a fault.
+    logging.getLogger("picamera2").setLevel(logging.WARNING)
+    os.environ.setdefault("LIBCAMERA_LOG_LEVELS", "*:WARN")
     try:
         import picamera2
     except (ImportError, ValueError) as error:  # ValueError: built for another NumPy.
@@ -124,7 +128,8 @@ class OpenCamera:
 
     def _configure(self) -> None:
         try:
-            wanted = self.device.create_video_configuration(
+            # A video configuration's greys would run only from 16 to 235.
+            wanted = self.device.create_preview_configuration(
                 main={"format": "YUV420", "size": self._settings.size or self.sensor.size},
                 raw=None,
                 sensor={"output_size": self.sensor.mode, "bit_depth": 10},

@@ -59,7 +59,9 @@ class Strobe:
         """Whether the logged edges show that every row had the cue's light and no other."""
         stamp += self.offset
         start = stamp - exposure - self._timing.guard
-        end = stamp + self._timing.readout + self._timing.guard
+        end = stamp + self._timing.guard
+        # The readout is an upper bound: a frame that has arrived has been read out.
+        end = max(end, min(end + self._timing.readout, self._clock.now()))
         return self._rings.lit_only_by(cue.ring, start, end)
 
     def _step(self) -> float | None:

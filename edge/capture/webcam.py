@@ -1,5 +1,6 @@
 """A USB or built-in webcam, in ordinary light."""
 
+import os
 import sys
 import time
 from collections.abc import Iterator
@@ -13,6 +14,8 @@ from edge.capture.source import FrameSource
 from edge.errors import HardwareError
 from edge.frames import Frame, Pixels
 
+# OpenCV would wait 10 s, and the service's watchdog would kill it with no fault reported.
+STALL_S = 5
 REQUESTS = {
     cv2.CAP_PROP_FRAME_WIDTH: 640,
     cv2.CAP_PROP_FRAME_HEIGHT: 480,
@@ -30,6 +33,7 @@ class Webcam(FrameSource):
             path = Path(f"/dev/video{device}" if device.isdecimal() else device)
             if not path.exists():
                 raise HardwareError(f"{self._name}: there is no {path}")
+            os.environ.setdefault("OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT", str(STALL_S))
             self._video = cv2.VideoCapture(str(path), cv2.CAP_V4L2)
         elif device.isdecimal():
             self._video = cv2.VideoCapture(int(device))

@@ -15,7 +15,7 @@ from edge.errors import HardwareError
 from edge.settings import Settings
 from edge.settings.hardware import UART_PINS
 
-DEVICE_PATTERNS = ("video*", "media*", "dma_heap/linux,cma", "gpiochip*")
+DEVICE_PATTERNS = ("video*", "media*", "dma_heap/vidbuf*", "dma_heap/linux,cma", "gpiochip*")
 # A Pi starts to slow itself down at 80 °C.
 TOO_HOT_C = 78
 HEADER_PORTS = ("/dev/serial0", "/dev/ttyAMA0", "/dev/ttyS0")

@@ -3,6 +3,7 @@
 It has only what the product uses, and refuses or misbehaves wherever the real one does.
 """
 
+import logging
 import threading
 from dataclasses import dataclass, field
 from types import SimpleNamespace
@@ -73,6 +74,7 @@ class Picamera2:
         self._open = True
         self.sensor_format = self._model.raw_format
         self.pre_callback = None
+        logging.getLogger("picamera2.picamera2").info("Camera now open.")
 
     @classmethod
     def global_camera_info(cls):
@@ -110,30 +112,32 @@ class Picamera2:
             controls |= {"AfMode": (0, 2, 0), "LensPosition": (0.0, 32.0, 1.0)}
         return controls if self._open else {}
 
-    def create_video_configuration(
+    # There is no create_video_configuration here: its greys run only from 16 to 235.
+    def create_preview_configuration(
         self,
         main={},  # noqa: B006 - the real defaults
         lores=None,
         raw={},  # noqa: B006
         transform=None,
         colour_space=None,
-        buffer_count=6,
+        buffer_count=4,
         controls={},  # noqa: B006
         display="main",
         encode="main",
         queue=True,
         sensor={},  # noqa: B006
-        use_case="video",
+        use_case="preview",
     ):
         if not self._open:
             raise RuntimeError("Camera not opened")
+        assert colour_space is None, "the fake makes only the default, full-range sYCC"
         if set(main) - {"format", "size", "stride", "preserve_ar"}:
             raise ValueError("Bad key in the stream configuration")
         return {
-            "main": {"format": "XBGR8888", "size": (1280, 720)} | main,
+            "main": {"format": "XBGR8888", "size": (640, 480)} | main,
             "buffer_count": buffer_count,
             "sensor": sensor,
-            "controls": {"NoiseReductionMode": 1, "FrameDurationLimits": (33333, 33333)} | controls,
+            "controls": {"NoiseReductionMode": 3, "FrameDurationLimits": (100, 83333)} | controls,
         }
 
     def configure(self, camera_config=None):

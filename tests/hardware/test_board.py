@@ -1,6 +1,9 @@
 """Pins, ignition, health and the webcam."""
 
+import os
+import subprocess
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import cv2
@@ -12,7 +15,7 @@ from gpiozero.pins.mock import MockFactory
 from edge.capture import pins
 from edge.capture.health import measure_health
 from edge.capture.ignition import Ignition, open_ignition
-from edge.capture.webcam import Webcam
+from edge.capture.webcam import STALL_S, Webcam
 from edge.errors import HardwareError
 from edge.settings import Settings
 from edge.settings.hardware import IgnitionSettings
@@ -68,6 +71,27 @@ def test_missing_pins_are_explained(chips, labels, advice):
     chips(labels)
     with pytest.raises(HardwareError, match=advice):
         pins.open_pin_factory()
+
+
+FROM_A_FORBIDDEN_FOLDER = """
+import os, sys, types
+from edge.capture import pins
+
+sys.modules["lgpio"] = types.ModuleType("lgpio")
+os.chdir(sys.argv[1])
+os.chmod(".", 0)
+if os.geteuid() == 0:
+    os.setuid(65534)
+pins._import_lgpio()
+"""
+
+
+def test_the_pins_open_from_a_folder_that_the_user_may_not_enter(tmp_path):
+    """As when `sudo -u lidwatch lidwatch doctor` is typed in somebody's home."""
+    command = [sys.executable, "-c", FROM_A_FORBIDDEN_FOLDER, tmp_path]
+    result = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    tmp_path.chmod(0o700)
+    assert result.returncode == 0, result.stderr
 
 
 def test_a_pin_with_two_jobs_is_refused_and_the_camera_let_go(bench):
@@ -144,6 +168,13 @@ def test_a_webcam_gives_grey_frames_until_it_is_unplugged(tmp_path, monkeypatch)
         frames.extend(webcam)
     assert [frame.pixels.shape for frame in frames] == [(48, 64)] * 3
     assert 0 == frames[0].t < frames[1].t < frames[2].t
+
+
+def test_a_silent_webcam_is_given_up_sooner_than_opencv_would(monkeypatch):
+    monkeypatch.setattr(os, "environ", {})
+    with pytest.raises(HardwareError, match="cannot be opened"):
+        Webcam(os.devnull)
+    assert int(os.environ["OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT"]) == STALL_S
 
 
 def test_a_missing_webcam_is_named():

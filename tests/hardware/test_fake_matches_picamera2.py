@@ -62,7 +62,7 @@ def test_each_member_has_the_real_signature(real, fake, name):
     assert [parameter.name for parameter in parameters] == [arg.arg for arg in function.args.args]
     defaults = [p.default for p in parameters if p.default is not inspect.Parameter.empty]
     for ours, theirs in zip(defaults, function.args.defaults, strict=True):
-        if not isinstance(theirs, ast.Call):  # libcamera.Transform()
+        if not isinstance(theirs, ast.Call):  # libcamera's Transform() and ColorSpace.Sycc()
             assert ours == ast.literal_eval(theirs)
 
 
@@ -86,3 +86,9 @@ def test_the_package_exports_what_the_fake_does(package):
         for alias in node.names
     }
     assert set(vars(fake_picamera2.fake_picamera2(None))) <= exported
+
+
+def test_the_configuration_in_use_gives_greys_from_0_to_255(real):
+    (name,) = (name for name in vars(fake_picamera2.Picamera2) if name.startswith("create_"))
+    function = next(node for node in real["Picamera2"].body if getattr(node, "name", "") == name)
+    assert "colour_space=libcamera.ColorSpace.Sycc()" in ast.unparse(function.args)

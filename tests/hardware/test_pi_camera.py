@@ -1,15 +1,19 @@
+import logging
+import subprocess
 import sys
+from pathlib import Path
 
 import msgspec
 import numpy as np
 import pytest
 
 from edge.capture.pi_camera import open_pi_camera
+from edge.capture.sensors import import_picamera2
 from edge.errors import HardwareError
 from edge.frames import Light
 from edge.settings import Settings
 from tests.hardware.bench import SMALL
-from tests.hardware.fake_sensor import IMX708, MODELS, OV9281, Scene
+from tests.hardware.fake_sensor import IMX708, MODELS, OV5647, OV9281, Flaws, Scene
 
 
 def test_the_reference_is_640_by_400_at_60_frames_a_second(bench):
@@ -40,6 +44,38 @@ def test_nothing_in_the_camera_adapts_by_itself(bench, model):
 def test_an_unknown_sensor_is_timed_as_a_rolling_one(bench):
     shots = bench(IMX708._replace(name="imx999", mode=(640, 480))).run(4)
     assert all(shot.paired and not shot.wrong for shot in shots[-50:])
+
+
+def test_a_frame_that_arrives_straight_after_its_readout_is_still_paired(bench):
+    shots = bench(OV5647, flaws=Flaws(delivery=(0.0005, 0.001))).run(5)
+    assert all(shot.paired and not shot.wrong for shot in shots[-30:])
+
+
+def test_picamera2_does_not_narrate_its_work(bench, monkeypatch, caplog):
+    caplog.set_level(logging.INFO)
+    rig = bench()
+    monkeypatch.setitem(sys.modules, "picamera2", rig.picamera2)
+    import_picamera2()
+    rig.open()
+    assert not caplog.text
+
+
+HANGS_WHILE_OPENING = """
+import ctypes, sys, types
+from edge.capture import pi_camera
+from edge.settings import Settings
+
+pi_camera.OPEN_S = 0.1
+hang = lambda **_: ctypes.PyDLL(None).sleep(60)  # Keeps the interpreter, as libcamera does.
+sys.modules["picamera2"] = types.SimpleNamespace(Picamera2=hang, MappedArray=None)
+pi_camera.open_pi_camera(Settings())
+"""
+
+
+def test_a_camera_that_hangs_while_opening_ends_the_process_and_says_where():
+    command, root = [sys.executable, "-c", HANGS_WHILE_OPENING], Path(__file__).parents[2]
+    result = subprocess.run(command, cwd=root, capture_output=True, text=True, timeout=30)
+    assert result.returncode == 1 and "Timeout" in result.stderr and "sensors.py" in result.stderr
 
 
 def test_a_hanging_camera_is_turned_upright(bench):
