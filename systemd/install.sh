@@ -62,10 +62,11 @@ create_user() {
 
 system_numpy() { "$PYTHON" -I -c 'import numpy; print(numpy.__version__)'; }
 
-# Changes with whatever would need a new build: the program, Python, NumPy or the processor.
+# Changes with whatever would need a new build: this source, Python, NumPy or the processor.
 fingerprint() {
     {
-        (cd "$SOURCE" && find pyproject.toml edge -type f -not -path '*/__pycache__/*' -print0 |
+        (cd "$SOURCE" && find pyproject.toml systemd/install.sh edge \
+            -type f -not -path '*/__pycache__/*' -print0 |
             LC_ALL=C sort -z | xargs -0 sha256sum)
         "$PYTHON" --version
         system_numpy
@@ -80,7 +81,7 @@ build() {
     "$PYTHON" -m venv --system-site-packages "$release"
     # Another NumPy would hide the one that picamera2 was built for, and OpenCV 4.12 brings one.
     "$release/bin/python" -I -m pip install --quiet --no-cache-dir --prefer-binary \
-        "$SOURCE" "numpy==$(system_numpy)" "opencv-python-headless<4.12"
+        "${SOURCE}[aim]" "numpy==$(system_numpy)" "opencv-python-headless<4.12"
     say "compiling the kernels, which takes some minutes on a Pi"
     NUMBA_CACHE_DIR=$release/kernels "$release/bin/python" -I -c \
         'from edge.monitor import warm_up; warm_up()'

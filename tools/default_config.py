@@ -72,5 +72,9 @@ def paragraphs(section: Section, prefix: str = "") -> Iterator[str]:
         yield "\n".join(lines) + "\n"
 
 
+def render() -> str:
+    return "\n".join([HEADER, *paragraphs(Settings())])
+
+
 if __name__ == "__main__":
-    TARGET.write_text("\n".join([HEADER, *paragraphs(Settings())]))
+    TARGET.write_text(render())

@@ -5,16 +5,20 @@ import json
 import re
 import shutil
 import subprocess
+import tomllib
 from pathlib import Path
+from types import SimpleNamespace
 
 import msgspec
 import pytest
 
-from edge.capture.pi_camera import FIRST_FRAME_S
+from edge import service
+from edge.capture import pi_camera, webcam
 from edge.errors import HardwareError
 from edge.session import Session
 from edge.settings import Settings, load_settings
 from tests.hardware.fake_sensor import MODELS
+from tools import default_config
 
 ROOT = Path(__file__).parents[2]
 DEFAULT = ROOT / "config/lidwatch.toml"
@@ -24,6 +28,14 @@ REGENERATE = "run python -m tools.default_config"
 
 def needs(program):
     return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
+
+
+def seconds(key):
+    return int(re.search(rf"(?m)^{key}=(\d+)$", UNIT.read_text())[1])
+
+
+def test_the_default_file_is_current():
+    assert DEFAULT.read_text() == default_config.render(), REGENERATE
 
 
 def test_the_default_file_changes_nothing():
@@ -83,10 +95,23 @@ def test_the_scripts_pass_shellcheck():
 
 
 def test_the_watchdog_outlasts_the_wait_for_a_camera():
-    assert int(re.search(r"WatchdogSec=(\d+)", UNIT.read_text())[1]) > FIRST_FRAME_S + 1
+    assert seconds("WatchdogSec") > max(pi_camera.FIRST_FRAME_S, webcam.STALL_S) + 1
 
 
-def test_a_stall_raises_hardware_fault_with_the_lights_out(bench):
+def test_the_unit_waits_between_failed_starts_without_timing_out():
+    assert re.search(r"(?m)^ExecStartPre=-\S+ -m edge.service$", UNIT.read_text())
+    assert seconds("TimeoutStartSec") > max(service.WAITS_S) + 10
+
+
+def test_the_installer_brings_what_aim_needs():
+    (extra,) = re.findall(r'"\$\{SOURCE\}\[(\w+)\]"', (UNIT.parent / "install.sh").read_text())
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert any("aiohttp" in package for package in project["optional-dependencies"][extra])
+
+
+def test_a_stall_raises_hardware_fault_in_the_dark_before_the_camera_is_closed(bench, monkeypatch):
+    at_exit = []
+    monkeypatch.setattr(pi_camera, "atexit", SimpleNamespace(register=at_exit.append))
     rig = bench(settings={"buzzer": {"enabled": False}})
     stall_at = rig.clock.now() + 2
 
@@ -100,4 +125,6 @@ def test_a_stall_raises_hardware_fault_with_the_lights_out(bench):
         Session(rig.settings, out, open_frames=lambda _: rig.open()).run()
     events = [json.loads(line) for line in out.getvalue().splitlines()]
     assert ("hardware_fault", "start") in {(each.get("kind"), each.get("phase")) for each in events}
-    assert rig.pulses() and rig.dark and not rig.board.held
+    assert rig.pulses() and rig.dark and rig.board.held
+    at_exit.pop()()
+    assert not rig.board.held

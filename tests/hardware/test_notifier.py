@@ -1,11 +1,14 @@
 import io
 import os
 import socket
+import subprocess
+import sys
 import tempfile
+from pathlib import Path
 
 import pytest
 
-from edge.service import Notifier
+from edge.service import Notifier, wait_before_start
 from edge.session import Session
 
 
@@ -80,3 +83,44 @@ def test_the_services_loop_reports_its_life_and_stops_in_the_dark(systemd, bench
     session.run()
     assert systemd() == [b"READY=1", *[b"WATCHDOG=1"] * 3, b"STOPPING=1"]
     assert rig.pulses() and rig.dark
+
+
+@pytest.fixture
+def start(tmp_path, monkeypatch):
+    """Starts a service that judges frames for some seconds; returns how long it waited first."""
+    monkeypatch.setenv("RUNTIME_DIRECTORY", str(tmp_path))
+    monkeypatch.delenv("NOTIFY_SOCKET", raising=False)
+
+    def run(seconds):
+        waits = []
+        wait_before_start(waits.append)
+        notifier = Notifier()
+        for frame in range(seconds * 60):
+            notifier.progress(frame / 60)
+        return sum(waits)
+
+    return run
+
+
+def test_a_dead_camera_is_retried_at_once_and_then_every_two_minutes_for_ever(start):
+    waits = [start(0) for _ in range(100)]
+    assert waits[:4] == [0] * 4
+    assert waits == sorted(waits) and set(waits[10:]) == {120}
+
+
+def test_a_camera_that_dies_within_seconds_of_each_start_is_retried_slowly_too(start):
+    assert [start(3) for _ in range(12)][-1] == 120
+
+
+def test_after_a_run_that_worked_the_restarts_are_quick_again(start):
+    for _ in range(12):
+        start(0)
+    assert start(30) == 120
+    assert [start(0) for _ in range(4)] == [0] * 4
+
+
+def test_the_units_command_counts_its_start(start, tmp_path):
+    subprocess.run(
+        [sys.executable, "-m", "edge.service"], cwd=Path(__file__).parents[2], check=True
+    )
+    assert [start(0) > 0 for _ in range(4)] == [False, False, False, True]

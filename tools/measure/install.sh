@@ -45,7 +45,7 @@ mount -t tmpfs tmpfs /run
 install -d -o lidwatch /run/lidwatch
 mount -o remount,bind,ro /
 /opt/lidwatch/current/bin/python -c '
-import cv2, numba, numpy, sys
+import aiohttp, cv2, numba, numpy, sys
 print(sys.version.split()[0], numpy.__version__, numba.__version__, cv2.__version__)'
 # It loads every kernel before it finds that there is no camera.
 as_service lidwatch run --config /etc/lidwatch/lidwatch.toml | grep hardware_fault
