@@ -30,7 +30,7 @@ from edge.infrared.tracks import MOST_TRACKS, TRACK, logistic
 from edge.settings.infrared import InfraredSettings
 
 LONGEST_GAP_S = 0.21
-"""Two frames further apart are not subtracted. At 10 frames a second this spans a mixed one."""
+"""Two frames further apart are not subtracted. At 10 frames a second this spans a dropped one."""
 
 # Seconds between searches of the whole frame; tracks are measured in every frame regardless.
 SEARCH_PERIOD_WITH_DRIVER_S = 0.95
@@ -120,6 +120,7 @@ class InfraredTracker:
             label = SIGNS[frame.light]
             other = Light.DARK if label > 0 else Light.BRIGHT
         else:
+            self._latest.clear()  # The camera marks a change of exposure this way too.
             return self._coast(frame)
         new = checked_pixels(frame.pixels)
         old_t, old = self._latest.get(other, (-math.inf, new))

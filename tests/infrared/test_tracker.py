@@ -136,11 +136,11 @@ def test_steady_light_is_never_subtracted_and_tracks_run_out(light):
     assert not any(moment.view.faces for moment in between(moments, 0.75))
 
 
-def test_frames_pair_across_a_mixed_one():
-    lights = [Light.BRIGHT, Light.MIXED, Light.DARK, Light.MIXED]
+def test_frames_never_pair_across_a_mixed_one():
+    lights = [Light.BRIGHT, Light.DARK, Light.MIXED]
     for moment in between(watch(lit_by_turns(Script(1, Person().sways()), lights)), 0.2):
-        assert moment.view.paired is (moment.frame.light is not Light.MIXED)
-        assert moment.error() < 1
+        assert moment.view.paired is (moment.frame.light is Light.DARK)
+        assert moment.error() < 1 or not moment.view.paired
 
 
 def test_a_probe_of_two_frames_at_dusk_reports_the_drivers_pupils():
