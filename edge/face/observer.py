@@ -7,7 +7,8 @@ import cv2
 
 from edge.face.checker import Face, face_at
 from edge.face.finder import FaceFinder
-from edge.face.lids import WIDE_OPEN_GAP
+from edge.face.hindsight import Hindsight
+from edge.face.lids import WIDE_OPEN_GAP, judge_eyes
 from edge.face.mode import ModeSwitch
 from edge.face.reader import EyelidReader
 from edge.face.seat import Seat
@@ -22,7 +23,9 @@ from edge.visible import EyeTracker
 
 SEARCH_EVERY_S, SEARCH_EMPTY_SEAT_S = 0.1, 0.2
 JUST_LOST_S = 2.0
-LOOK_AROUND_S, LOOK_AROUND_SETTLING_S = 3.0, 0.5
+CUT_WITHIN_S = 0.35
+"""A changed picture is a cut only if it shows a face as soon as the driver's has gone."""
+LOOK_AROUND_S, LOOK_AROUND_IN_DOUBT_S = 3.0, 0.5
 """While the driver is followed, the finder only has to learn who else is there."""
 PUPIL_REACH = 0.35
 """How far from an eye's last place its pupil may be, in eye distances."""
@@ -36,7 +39,7 @@ class Observer:
         self._finder, self._reader = FaceFinder(), EyelidReader()
         self._seat = Seat(settings.seat)
         self._switch = ModeSwitch(self._fallback)
-        self._freeze = FreezeWatch()
+        self._freeze, self._hindsight = FreezeWatch(), Hindsight()
         self._track: FaceTrack | None = None
         self._view = View.CLEAR
         self._seen_light: Light | None = None
@@ -78,7 +81,7 @@ class Observer:
         if not self._seat.occupy(track.face, t, staring=wide_open and not frozen):
             self._track = None
         elif t - self._swept_at >= (
-            LOOK_AROUND_SETTLING_S if self._seat.settling(t) else LOOK_AROUND_S
+            LOOK_AROUND_IN_DOUBT_S if self._seat.in_doubt(t) else LOOK_AROUND_S
         ):
             self._start(self._seat.challenge(track.face, self._sweep(pixels, t, pupils), t), t)
         return observation
@@ -93,6 +96,7 @@ class Observer:
             self._track = None
             return None
         self._followed_at = t
+        self._hindsight.keep(pixels, track.face, t)
         return eyes
 
     def _search(self, pixels: Pixels, t: float, pupils: PupilView) -> bool:
@@ -102,12 +106,26 @@ class Observer:
         if waited_s < wait_s - 1e-3 and self._swept_at > self._followed_at:
             return False
         faces = self._sweep(pixels, t, pupils)
+        self._update_bystanders(pixels, faces, t, just_lost=absent_s < JUST_LOST_S)
+        cut = bool(faces) and absent_s < CUT_WITHIN_S and self._hindsight.scene_changed(pixels)
         driver_before = self._seat.driver
-        self._start(self._seat.choose(faces, t), t)
+        self._start(self._seat.choose(faces, t, cut), t)
         if self._seat.driver != driver_before:
             self._switch = ModeSwitch(self._fallback)
         self._view = View.CLEAR if faces else obstruction(pixels)
         return self._track is not None
+
+    def _update_bystanders(
+        self, pixels: Pixels, faces: list[Face], t: float, just_lost: bool
+    ) -> None:
+        bystanders = self._seat.bystanders
+        if just_lost:  # Somebody may have come into view since the last look round.
+            for face in self._hindsight.company([f for f in faces if not bystanders.find(f)]):
+                bystanders.note(face, t)
+        for face in filter(bystanders.is_poster, faces):
+            readings = self._reader.read_at(pixels, (face.left, face.right), face.axis)
+            if all(eye.state is EyeState.CLOSED for eye in judge_eyes(readings, face.covered)):
+                bystanders.forget(face)  # No poster: a driver who stared, and now sleeps.
 
     def _sweep(self, pixels: Pixels, t: float, pupils: PupilView) -> list[Face]:
         first, self._swept_at = self._swept_at == -math.inf, t

@@ -12,6 +12,8 @@ THUMBNAIL = (32, 24)
 WHITE, BLINDED_SHARE = 240, 0.7
 LEAST_DETAIL = 6
 """In grey levels. Tape or a hand on the lens is out of focus, and leaves no edges at all."""
+SAME_SCENE_OVER = 0.5
+"""A correlation, so that a change of brightness alone is no change of scene."""
 
 
 class FreezeWatch:
@@ -28,11 +30,24 @@ class FreezeWatch:
 
 def obstruction(pixels: Pixels) -> View:
     """For a frame with no face in it: is the lens covered or blinded, or the seat just empty?"""
+    thumbnail = _thumbnail(pixels)
+    if np.count_nonzero(thumbnail >= WHITE) > BLINDED_SHARE * thumbnail.size:
+        return View.BLINDED
+    # In the dark the camera turns its gain up, and noise must not pass for detail.
+    rows = pixels[:: len(pixels) // 4].astype(np.int16)
+    noise = float(np.median(np.abs(np.diff(rows))))
+    least = max(2 * LEAST_DETAIL, 3 * noise)
+    edges = np.abs(cv2.Laplacian(thumbnail, cv2.CV_16S)[1:-1, 1:-1]) > least
+    return View.CLEAR if np.count_nonzero(edges) > 0.01 * edges.size else View.COVERED
+
+
+def same_scene(first: Pixels, second: Pixels) -> bool:
+    likeness = cv2.matchTemplate(_thumbnail(first), _thumbnail(second), cv2.TM_CCOEFF_NORMED)
+    return bool(likeness[0, 0] > SAME_SCENE_OVER)
+
+
+def _thumbnail(pixels: Pixels) -> np.ndarray:
     sparse = cv2.resize(
         pixels, (4 * THUMBNAIL[0], 4 * THUMBNAIL[1]), interpolation=cv2.INTER_LINEAR
     )
-    thumbnail = cv2.resize(sparse, THUMBNAIL, interpolation=cv2.INTER_AREA)
-    if np.count_nonzero(thumbnail >= WHITE) > BLINDED_SHARE * thumbnail.size:
-        return View.BLINDED
-    edges = np.abs(cv2.Laplacian(thumbnail, cv2.CV_16S)[1:-1, 1:-1]) > 2 * LEAST_DETAIL
-    return View.CLEAR if np.count_nonzero(edges) > 0.01 * edges.size else View.COVERED
+    return cv2.resize(sparse, THUMBNAIL, interpolation=cv2.INTER_AREA)

@@ -65,6 +65,15 @@ def test_a_camera_that_stays_blinded_says_so():
     assert raised_by(Script(8, Person()), blind) == {"camera_blocked"}
 
 
+def test_a_covered_lens_is_still_seen_as_such_at_high_gain():
+    random = np.random.default_rng(0)
+
+    def cover(t, pixels):
+        return brighter(random.normal(40, 14, pixels.shape), 1) if t > 1 else pixels
+
+    assert raised_by(Script(8, Person()), cover) == {"camera_blocked"}
+
+
 def test_a_frozen_picture_is_not_an_attentive_driver():
     first = []
 
