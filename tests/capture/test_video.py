@@ -1,5 +1,6 @@
 """Videos as people really have them, made with FFmpeg."""
 
+import os
 import shutil
 import subprocess
 
@@ -46,14 +47,58 @@ def test_a_variable_rate_keeps_its_own_times(tmp_path, suffix):
     assert times(path) == approx(np.r_[0:5, 50:60] / 20)
 
 
-def test_a_bare_stream_gets_rising_times(tmp_path):
-    found = times(make(tmp_path / "a.h264"))
+@pytest.mark.parametrize("suffix", ["h264", "mjpeg"])
+def test_a_bare_stream_gets_rising_times(tmp_path, suffix):
+    found = times(make(tmp_path / f"a.{suffix}"))
     assert len(found) == 60
     assert min(np.diff(found)) > 0.03
 
 
-def test_a_longer_sound_track_is_not_damage(tmp_path):
-    assert len(times(make(tmp_path / "a.mp4", "-f", "lavfi", "-i", "sine=duration=6"))) == 60
+def test_a_guessed_frame_rate_is_announced(tmp_path, caplog):
+    times(make(tmp_path / "a.h264"))
+    assert "no timestamps" in caplog.text
+
+
+def test_time_starts_at_the_first_picture(tmp_path):
+    path = make(tmp_path / "a.avi", "-c:v", "libx264", "-bf", "3")
+    assert times(path)[:3] == approx([0, 0.05, 0.1])
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv", "ts"])
+def test_a_longer_sound_track_is_not_damage(tmp_path, suffix):
+    path = make(tmp_path / f"a.{suffix}", "-f", "lavfi", "-i", "sine=duration=6")
+    assert len(times(path)) == 60
+
+
+def test_a_clip_trimmed_without_encoding_is_not_damage(tmp_path):
+    trim = ["-ss", "2", "-i", make(tmp_path / "a.mp4"), "-c", "copy", tmp_path / "b.mp4"]
+    subprocess.run(["ffmpeg", "-v", "error", *trim], check=True)
+    assert len(times(tmp_path / "b.mp4")) == 20
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv", "avi"])
+@pytest.mark.parametrize("padded", [False, True])
+def test_a_file_that_has_lost_its_end_is_named(tmp_path, suffix, padded):
+    options = ["-g", "1", "-movflags", "faststart"]
+    path = make(tmp_path / f"a.{suffix}", *options, size="160x120")
+    whole = path.read_bytes()
+    path.write_bytes(whole[: len(whole) // 3].ljust(len(whole) * padded, b"\0"))
+    with pytest.raises(InputError, match="cut short"):
+        times(path)
+
+
+def test_damage_in_the_middle_is_not_taken_for_the_end(tmp_path):
+    path = make(tmp_path / "a.mp4", "-g", "1", size="160x120")
+    with path.open("r+b") as file:
+        file.seek(path.stat().st_size // 2)
+        file.write(bytes(8000))
+    with pytest.raises(InputError, match="break off"):
+        times(path)
+
+
+@pytest.mark.parametrize("name", [b"caf\xe9.mp4", b"100%d.mp4", b"clip.nfo"])
+def test_the_name_makes_no_difference(tmp_path, name):
+    assert len(times(make(tmp_path / "a.mp4").rename(tmp_path / os.fsdecode(name)))) == 60
 
 
 def test_frames_past_the_limit_are_refused_on_opening(tmp_path):
