@@ -45,7 +45,8 @@ def open_source(settings: Settings) -> FrameSource:
 
     path = Path(name)
     if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on a name that is too long
-        raise InputError(f"{name}: no such file; a source is camera, sim, a webcam or a file")
+        cause = "not a file" if os.path.exists(path) else "no such file"  # noqa: PTH110
+        raise InputError(f"{name}: {cause}; a source is camera, sim, a webcam or a file")
     if not os.access(path, os.R_OK):
         raise InputError(f"{name}: permission denied")
     return Recording(path) if is_recording(path) else VideoFile(path, Light(settings.lighting))

@@ -54,8 +54,19 @@ def command(
         except InputError as error:
             log.error("%s", error)
             line["error"], failed = click.format_filename(str(error)), True
-        click.echo(msgspec.json.encode(line))
+        _print(line)
     sys.exit(failed)
+
+
+def _print(line: dict[str, object]) -> None:
+    try:
+        # Past the buffer, whose leftovers would fail again, noisily, at exit.
+        with open(sys.stdout.fileno(), "wb", closefd=False) as stdout:
+            stdout.write(msgspec.json.encode(line) + b"\n")
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"standard output: {error.strerror}") from error
 
 
 def _locate(
