@@ -12,7 +12,7 @@ from edge import __version__
 from edge.capture.health import read_health
 from edge.capture.source import FrameSource
 from edge.capture.trace import read_trace
-from edge.errors import HardwareError, InputError
+from edge.errors import InputError
 from edge.events import Event, Health, Status, Summary
 from edge.feedback import VehicleState
 from edge.models import models_version
@@ -58,13 +58,12 @@ class Session:
                         self._send(outputs, events)
                         if self._stopping:
                             break
-            except HardwareError as error:
-                outputs.send(self._trip.hardware_fault(None))
-                outputs.send(self._trip.hardware_fault(str(error)))
-                self._finish(outputs)
-                raise
-            except Exception:
-                if self._trip.frames:
+            except Exception as error:
+                # Whatever stops a camera's run, the driver must hear that nobody is watching.
+                if self._kind == "camera":
+                    outputs.send(self._trip.hardware_fault(None))
+                    outputs.send(self._trip.hardware_fault(str(error) or repr(error)))
+                if self._kind == "camera" or self._trip.frames:
                     self._finish(outputs)
                 raise
             self._finish(outputs)

@@ -43,7 +43,7 @@ class Observer:
         self._track: FaceTrack | None = None
         self._view = View.CLEAR
         self._seen_light: Light | None = None
-        self._t = self._followed_at = self._swept_at = -math.inf
+        self._t = self._open_at = self._followed_at = self._swept_at = -math.inf
 
     @property
     def hint(self) -> CaptureHint:
@@ -54,7 +54,7 @@ class Observer:
         )
 
     def observe(self, frame: Frame) -> Observation:
-        t, dt, self._t = frame.t, frame.t - self._t, frame.t
+        t, t_before, self._t = frame.t, self._t, frame.t
         self._seat.frame_shape = frame.pixels.shape
         pupils = self.infrared.process(frame, self._track.face.eyes if self._track else None)
         self._seen_light = pupils.light
@@ -71,7 +71,11 @@ class Observer:
 
         first, second = eyes
         wide_open = _wide_open(first) and _wide_open(second)
-        self._switch.step(dt, pupils.paired, track.pupils_seen, wide_open)
+        # With a dead off-axis ring the pupils still glow, but every other frame is blind.
+        glowing = track.pupils_seen if self._open_at == t_before else 0
+        self._switch.step(t - t_before, pupils.paired, glowing, wide_open)
+        if first.state is EyeState.OPEN or second.state is EyeState.OPEN:
+            self._open_at = t
         observation = Observation(t, frame.index, self._switch.mode, driver=self._seat.driver)
         if observation.mode is not Mode.NONE:
             observation.eyes, observation.head = eyes, self._head(track.face, len(pixels))

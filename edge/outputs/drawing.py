@@ -79,6 +79,8 @@ class AnnotatedVideo:
         """
         if path.suffix.lower() != ".mp4":
             raise InputError(f"{path}: the name of an annotated video must end in .mp4")
+        if not str(path.absolute()).isprintable():  # OpenCV crashes on a name that is not UTF-8.
+            raise InputError(f"{path}: the name of an annotated video must be plain UTF-8 text")
         try:
             existed = path.exists()
             if existed and source and source.exists() and path.samefile(source):

@@ -34,8 +34,7 @@ def test_a_closure_survives_the_sun_coming_out():
 @pytest.mark.parametrize("ring", ["on_axis", "off_axis"])
 def test_with_a_dead_ring_sleep_is_still_caught(ring):
     result = drive(Script(6, Person().shuts_eyes(4, 1.5)).dead_ring(ring, 1))
-    # The on-axis ring alone still makes the pupils glow, so either mode may serve.
-    assert result.modes(3) == {"visible"} or ring == "off_axis"
+    assert result.modes(3) == {"visible"}
     assert result.longest_gap() <= 0.2
     assert result.alerts == approx({"microsleep": 5}, abs=0.2)
 

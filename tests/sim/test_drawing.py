@@ -157,3 +157,8 @@ def test_a_stalled_live_video_does_not_hold_up_the_frames(tmp_path, monkeypatch)
             video.write(grey(n / 30), [])
         freed.set()
     assert len(read_back(tmp_path / "out.mp4")[0]) == 1
+
+
+def test_a_name_that_is_not_utf8_is_refused(tmp_path):
+    with pytest.raises(InputError, match="UTF-8"):
+        AnnotatedVideo(tmp_path / "caf\udce9.mp4")
