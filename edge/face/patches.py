@@ -48,14 +48,16 @@ def cut_patch(pixels: Pixels, centre: complex, step: complex, patch: np.ndarray)
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def standardise(patches: np.ndarray) -> None:
-    """Take brightness and contrast out of each patch. Mean deviation shrugs off a glint."""
-    for patch in patches:
+def standardise(patches: np.ndarray) -> np.ndarray:
+    """Take brightness and contrast out of each patch, and return the brightnesses."""
+    means = np.empty(len(patches), np.float32)
+    for index, patch in enumerate(patches):
         mean = deviation = np.float32(0)
         for row in range(1, SIDE + 1):
             for column in range(1, SIDE + 1):
                 mean += patch[row, column]
-        mean /= np.float32(SIDE * SIDE)
+        means[index] = mean = mean / np.float32(SIDE * SIDE)
+        # Unlike the standard deviation, the mean deviation shrugs off a glint.
         for row in range(1, SIDE + 1):
             for column in range(1, SIDE + 1):
                 deviation += abs(patch[row, column] - mean)
@@ -64,18 +66,22 @@ def standardise(patches: np.ndarray) -> None:
         for row in range(1, SIDE + 1):
             for column in range(1, SIDE + 1):
                 patch[row, column] = min(max((patch[row, column] - mean) * gain, -limit), limit)
+    return means
 
 
 @njit(cache=True, nogil=True)
 def evaluate_patches(
     layers: np.ndarray, weights: np.ndarray, pixels: Pixels, places: np.ndarray
 ) -> np.ndarray:
-    """A row of outputs for each (centre, step) in `places`."""
+    """A row for each (centre, step) in `places`: the outputs, and last the patch's brightness."""
     patches = np.zeros((len(places), SIDE + 2, SIDE + 2), np.float32)
     for i in range(len(places)):
         cut_patch(pixels, places[i, 0], places[i, 1], patches[i])
-    standardise(patches)
-    return evaluate(layers, weights, patches).reshape(len(places), -1)
+    means = standardise(patches)
+    outputs = evaluate(layers, weights, patches).reshape(len(places), -1)
+    for i in range(len(places)):
+        outputs[i, -1] = means[i]
+    return outputs
 
 
 def level_contrast(picture: Pixels) -> np.ndarray:

@@ -14,6 +14,8 @@ SPAN = 0.64
 SHIFT_UNIT, GAP_UNIT = 0.05, 0.04
 """What one unit of the network's outputs stands for, in eye distances."""
 MAX_SHIFT = 0.25
+DARKEST = 5.0
+"""In grey levels. The network would still answer, but about noise."""
 
 
 class Reading(NamedTuple):
@@ -45,10 +47,11 @@ class EyelidReader:
         """Read at each of `centres`. `axis` is one eye distance along the line of the eyes."""
         step = axis * (SPAN / SIDE)
         places = np.array([(centre, step) for centre in centres])
-        outputs = evaluate_patches(*self._network, pixels, places)[:, :5].tolist()
+        outputs = evaluate_patches(*self._network, pixels, places).tolist()
         height, width = pixels.shape
         readings = []
-        for centre, (across, down, gap, shut, hidden) in zip(centres, outputs, strict=True):
+        for centre, row in zip(centres, outputs, strict=True):
+            across, down, gap, shut, hidden = row[:5]
             shift = complex(across, down) * SHIFT_UNIT
             found = centre + axis * shift / max(abs(shift) / MAX_SHIFT, 1)
             in_frame = 0 <= found.real < width and 0 <= found.imag < height
@@ -58,7 +61,7 @@ class EyelidReader:
                     found.imag,
                     max(gap * GAP_UNIT, 0.0),
                     probability(shut),
-                    probability(hidden) if in_frame else 1.0,
+                    probability(hidden) if in_frame and row[-1] >= DARKEST else 1.0,
                 )
             )
         return readings
