@@ -128,7 +128,7 @@ def checks(run: Run, reference: Run) -> Iterator[tuple[str, float, float]]:
         0,
     )
     yield "Modes never reached", len(set(Mode) - {s["mode"] for s in run.statuses}), 0
-    yield "Quarters with a silent buzzer", quarters(run, "buzzer_edges").count(0), 0
+    yield "Laps with a silent buzzer", sum(not s["buzzer_sounded"] for s in run.samples), 0
     yield "Laps with an early clock", sum(s["monotonic"] < run.start for s in run.samples), 0
     for name, limit in GROWTH_LIMITS.items():
         _, settled, *later = quarters(run, name)

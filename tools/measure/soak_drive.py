@@ -1,5 +1,6 @@
 """The soak's own process: the service's loop on one simulated minute, played over and over."""
 
+import gc
 import json
 import os
 import re
@@ -60,9 +61,13 @@ class Laps(FrameSource):
 
     def _sample(self, processor_s: float) -> dict[str, float]:
         buzzer, line = (open_pin_factory().pin(number) for number in (BUZZER_PIN, ALARM_PIN))
-        edges = len(buzzer.states) - 1
+        # At this pace the bursts can run together, so a lap may hold no edge at all.
+        sounded = any(logged.state for logged in buzzer.states)
         for pin in (buzzer, line):
             pin.clear_states()  # A mock pin logs every change.
+        # Python's own method cache and free lists are bounded, but take a million frames to fill.
+        sys._clear_type_cache()
+        gc.collect()
         status = dict(re.findall(r"(\w+):\s+(\d+)", Path("/proc/self/status").read_text()))
         return {
             "heap_mb": (int(status["RssAnon"]) + int(status["VmSwap"])) * 1024 / 1e6,
@@ -71,7 +76,7 @@ class Laps(FrameSource):
             "threads": int(status["Threads"]),
             "journal_mb": sum(path.stat().st_size for path in self._home.glob("journal*")) / 1e6,
             "ms_a_frame": 1000 * processor_s / len(self._pictures),
-            "buzzer_edges": edges,
+            "buzzer_sounded": sounded,
             "monotonic": time.monotonic(),
         }
 
