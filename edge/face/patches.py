@@ -51,21 +51,22 @@ def cut_patch(pixels: Pixels, centre: complex, step: complex, patch: np.ndarray)
 def standardise(patches: np.ndarray) -> np.ndarray:
     """Take brightness and contrast out of each patch, and return the brightnesses."""
     means = np.empty(len(patches), np.float32)
+    area, limit = np.float32(SIDE * SIDE), np.float32(LIMIT)
     for index, patch in enumerate(patches):
+        # Flat loops vectorise well; they run over the margin too, which is put right after each.
+        flat = patch.reshape(-1)
         mean = deviation = np.float32(0)
-        for row in range(1, SIDE + 1):
-            for column in range(1, SIDE + 1):
-                mean += patch[row, column]
-        means[index] = mean = mean / np.float32(SIDE * SIDE)
-        # Unlike the standard deviation, the mean deviation shrugs off a glint.
-        for row in range(1, SIDE + 1):
-            for column in range(1, SIDE + 1):
-                deviation += abs(patch[row, column] - mean)
-        gain = np.float32(1 / (deviation / (SIDE * SIDE) + NOISE_FLOOR))
-        limit = np.float32(LIMIT)
-        for row in range(1, SIDE + 1):
-            for column in range(1, SIDE + 1):
-                patch[row, column] = min(max((patch[row, column] - mean) * gain, -limit), limit)
+        for i in range(flat.size):
+            mean += flat[i]
+        means[index] = mean = mean / area
+        for i in range(flat.size):  # Unlike the standard deviation, this shrugs off a glint.
+            deviation += abs(flat[i] - mean)
+        deviation -= mean * (np.float32(flat.size) - area)
+        gain = np.float32(1 / (deviation / area + NOISE_FLOOR))
+        for i in range(flat.size):
+            flat[i] = min(max((flat[i] - mean) * gain, -limit), limit)
+        for i in range(SIDE + 2):
+            patch[0, i] = patch[SIDE + 1, i] = patch[i, 0] = patch[i, SIDE + 1] = 0
     return means
 
 

@@ -148,7 +148,8 @@ class FaceTrack:
             if None not in pupils and not unseen:
                 self._confirmed_at = t
             patience = (DOUBT_WITH_EYES_S, DOUBT_S, 0.0)[unseen]
-            self.lost = t - self._confirmed_at > patience
+            # One blind frame proves nothing: a dead ring makes every other frame so.
+            self.lost = t - self._confirmed_at > patience and (self._trouble or unseen < 2)
             return readings
         self._confirmed_at = t
         size = face.size + SIZE_GAIN * (checked.size - face.size)

@@ -6,7 +6,7 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
 from edge.face.network import evaluate, load_network
-from edge.face.patches import SIDE, cut_patch
+from edge.face.patches import LIMIT, NOISE_FLOOR, SIDE, cut_patch, standardise
 from edge.models import FOLDER
 
 
@@ -53,6 +53,15 @@ def test_a_patch_matches_opencv_even_past_the_edge(seed):
     patch = np.zeros((SIDE + 2, SIDE + 2), np.float32)
     cut_patch(pixels, centre, step, patch)
     np.testing.assert_allclose(patch[1:-1, 1:-1], expected, atol=1.5)
+
+
+def test_standardising_leaves_the_margin_out():
+    inside = np.random.default_rng(0).gamma(1, 30, (SIDE, SIDE)).astype(np.float32)
+    patches = np.pad(inside, 1)[None]
+    np.testing.assert_allclose(standardise(patches), [inside.mean()], rtol=1e-5)
+    detail = inside - inside.mean()
+    expected = np.clip(detail / (np.abs(detail).mean() + NOISE_FLOOR), -LIMIT, LIMIT)
+    np.testing.assert_allclose(patches[0], np.pad(expected, 1), atol=1e-4)
 
 
 def test_all_models_together_are_under_two_megabytes():
