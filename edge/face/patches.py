@@ -52,8 +52,9 @@ def standardise(patches: np.ndarray) -> np.ndarray:
     """Take brightness and contrast out of each patch, and return the brightnesses."""
     means = np.empty(len(patches), np.float32)
     area, limit = np.float32(SIDE * SIDE), np.float32(LIMIT)
-    for index, patch in enumerate(patches):
+    for index in range(len(patches)):
         # Flat loops vectorise well; they run over the margin too, which is put right after each.
+        patch = patches[index]
         flat = patch.reshape(-1)
         mean = deviation = np.float32(0)
         for i in range(flat.size):
