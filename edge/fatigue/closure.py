@@ -10,6 +10,8 @@ from edge.settings.fatigue import FatigueSettings
 
 # Shut time wins back the allowance for misread frames at this rate: one frame in eleven.
 FORGIVENESS = 0.1
+# A closure right at a limit must be seen to outlast it, if the next frame comes this soon after.
+LEEWAY_S = 0.05
 # Noise carries shut lids just over the closed limit, so such frames count for less as open.
 BARELY_OPEN, BARELY_OPEN_WEIGHT = 1.4, 0.25  # the first is a multiple of the limit
 
@@ -113,13 +115,14 @@ class ClosureRule:
             self._count(closure, t)
 
     def _count(self, closure: Closure, t: float) -> None:
-        closure.shut_s += t - closure.counted_until
-        closure.counted_until = t
+        step_s, closure.counted_until = t - closure.counted_until, t
+        closure.shut_s += step_s
         in_all_s = closure.shut_s + closure.interrupted_s
         if not self.alarming and in_all_s >= self._settings.sleep_s - SLACK_S:
             closure.shut_s, closure.since = in_all_s, closure.since - closure.interrupted_s
+        wait_s = max(LEEWAY_S - step_s, 0.0)
         for kind, limit in zip(CLOSURE_KINDS, self._limits, strict=True):
-            if closure.shut_s >= limit - SLACK_S and kind not in self._alerts.live:
+            if closure.shut_s >= limit + wait_s - SLACK_S and kind not in self._alerts.live:
                 evidence: Evidence = {"closed_s": round(closure.shut_s, 2)}
                 if self._nodded(closure):
                     evidence["head"] = "dropped"

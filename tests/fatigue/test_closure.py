@@ -152,3 +152,8 @@ def test_the_end_of_the_source_ends_the_alarms():
     drive = Drive().see(AWAKE, 2).see(SHUT, 4).finish()
     assert drive.ends("sleep") == drive.ends("microsleep") == [about(6)]
     assert drive.judge.finish() == []
+
+
+@pytest.mark.parametrize(("frames", "kinds"), [(26, set()), (27, {"microsleep"})])
+def test_a_closure_right_at_the_limit_must_outlast_it(frames, kinds):
+    assert Drive(25).see(AWAKE, 4).see(SHUT, frames / 25).see(AWAKE, 1).kinds == kinds
