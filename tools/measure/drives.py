@@ -58,7 +58,8 @@ def main() -> None:
             group = "ZJU" if path.suffix == ".avi" else "Talking Face"
             scores[group] += match_blinks(events, blinks[path.name])
     print(
-        f"Found again, {len(delays)} trials: median {np.median(delays):.2f} s, most {max(delays):.2f} s"
+        f"Found again, {len(delays)} trials: "
+        f"median {np.median(delays):.2f} s, most {max(delays):.2f} s"
     )
     print(f"Relit: infrared mode in {100 * modes['infrared'] / modes.total():.1f}% of frames")
     for group, counts in scores.items():

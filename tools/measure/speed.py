@@ -31,7 +31,7 @@ MEASURER = (
     "import os, subprocess, sys, time; began = time.perf_counter();"
     "child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL);"
     "_, status, used = os.wait4(child.pid, 0);"
-    "print(time.perf_counter() - began, used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e6);"
+    "print(time.perf_counter() - began, used.ru_utime + used.ru_stime, used.ru_maxrss * 1024e-6);"
     "sys.exit(status != 0)"
 )
 

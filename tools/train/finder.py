@@ -98,7 +98,7 @@ def losses(outputs: torch.Tensor, targets: torch.Tensor) -> dict[str, torch.Tens
 
 
 def main() -> None:
-    chosen = fitting.options("finder", __doc__, steps=24_000)
+    chosen = fitting.options("finder", __doc__, steps=20_000)
     random = np.random.default_rng(chosen.seed)
     pool = fitting.Pool(samples(random), min(chosen.steps * 3, 30_000), random)
 
