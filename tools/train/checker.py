@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from edge.face.checker import ANGLE_UNIT, DROP, SHIFT_UNIT, SIZE_UNIT, SPAN, face_between
-from edge.face.patches import SIDE, cut_patch
+from edge.face.patches import SIDE
 from edge.face.proposals import propose
 from tools.train import fitting
 from tools.train.faces import BRIDGE, CANVAS, SIZE, Face, as_complex, random_scenery
@@ -21,9 +21,7 @@ MIRRORED = ([0, 3, 4, 1, 2, 5, 6, 7, 9, 8], [1, -1, 1, -1, 1, 1, -1, 1, 1, 1])
 def patch_sample(
     pixels: np.ndarray, middle: complex, axis: complex, targets: np.ndarray, mirror: bool
 ) -> fitting.Sample:
-    patch = np.empty((SIDE + 2, SIDE + 2), np.float32)
-    cut_patch(pixels, middle + 1j * DROP * axis, axis * SPAN / SIDE, patch)
-    picture = (patch[1:-1, 1:-1] + 0.5).astype(np.uint8)
+    picture = fitting.patch_picture(pixels, middle + 1j * DROP * axis, axis * SPAN / SIDE)
     if mirror:
         return picture[:, ::-1], targets[MIRRORED[0]] * MIRRORED[1]
     return picture, targets
@@ -106,16 +104,7 @@ def losses(outputs: torch.Tensor, targets: torch.Tensor) -> dict[str, torch.Tens
 
 def main() -> None:
     chosen = fitting.options("checker", __doc__, steps=30_000)
-    random = np.random.default_rng(chosen.seed)
-    pool = fitting.Pool(samples(random), min(chosen.steps * 6, 50_000), random)
-
-    def batch() -> tuple[np.ndarray, torch.Tensor]:
-        pictures, targets = pool.batch(128, fresh=14)
-        return fitting.standardised(pictures), targets
-
-    network = fitting.build(fitting.PATCH_LAYERS)
-    fitting.fit(network, batch, losses, chosen.steps)
-    fitting.export(network, fitting.PATCH_LAYERS, chosen.output)
+    fitting.train_on_patches(chosen, samples, losses, pool_size=50_000, fresh=14)
 
 
 if __name__ == "__main__":

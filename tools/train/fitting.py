@@ -12,7 +12,7 @@ import torch
 from torch import nn
 
 from edge.face.lanes import WIDTH
-from edge.face.patches import SIDE, standardise
+from edge.face.patches import SIDE, cut_patch, standardise
 from tools.data import MODELS
 from tools.train.portraits import relight
 
@@ -20,6 +20,7 @@ Layers = list[tuple[int, int, int, int]]
 """Kernel side, stride, padding, output channels."""
 Sample = tuple[np.ndarray, np.ndarray]
 """An 8-bit picture and its targets; NaN is a target that is not known."""
+Losses = Callable[[torch.Tensor, torch.Tensor], dict[str, torch.Tensor]]
 
 PATCH_LAYERS: Layers = [
     (4, 2, 1, 16),
@@ -72,6 +73,12 @@ def export(network: nn.Sequential, layers: Layers, path: Path) -> None:
     network.train()
 
 
+def patch_picture(pixels: np.ndarray, centre: complex, step: complex) -> np.ndarray:
+    patch = np.empty((SIDE + 2, SIDE + 2), np.float32)
+    cut_patch(pixels, centre, step, patch)
+    return (patch[1:-1, 1:-1] + 0.5).astype(np.uint8)
+
+
 def standardised(patches: np.ndarray) -> np.ndarray:
     padded = np.zeros((len(patches), SIDE + 2, SIDE + 2), np.float32)
     padded[:, 1:-1, 1:-1] = patches
@@ -111,7 +118,7 @@ class Pool:
 def fit(
     network: nn.Sequential,
     batch: Callable[[], tuple[np.ndarray, torch.Tensor]],
-    losses: Callable[[torch.Tensor, torch.Tensor], dict[str, torch.Tensor]],
+    losses: Losses,
     steps: int,
 ) -> None:
     """`losses` gets the outputs with channels last."""
@@ -135,3 +142,23 @@ def fit(
         if step % max(steps // 20, 1) == 0:
             figures = " ".join(f"{name} {value:.4f}" for name, value in recent.items())
             print(f"step {step} {time.process_time():.0f} s: {figures}", flush=True)
+
+
+def train_on_patches(
+    chosen: argparse.Namespace,
+    samples: Callable[[np.random.Generator], Iterator[Sample]],
+    losses: Losses,
+    pool_size: int,
+    fresh: int,
+) -> None:
+    """`fresh` is how many new samples join the pool at each step."""
+    random = np.random.default_rng(chosen.seed)
+    pool = Pool(samples(random), min(chosen.steps * 6, pool_size), random)
+
+    def batch() -> tuple[np.ndarray, torch.Tensor]:
+        pictures, targets = pool.batch(128, fresh)
+        return standardised(pictures), targets
+
+    network = build(PATCH_LAYERS)
+    fit(network, batch, losses, chosen.steps)
+    export(network, PATCH_LAYERS, chosen.output)

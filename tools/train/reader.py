@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import torch
 
-from edge.face.patches import SIDE, cut_patch
+from edge.face.patches import SIDE
 from edge.face.reader import GAP_UNIT, SHIFT_UNIT, SPAN
 from tools.data import MRL_EYE_DISTANCE, MRL_HELD_OUT, data_folder
 from tools.train import fitting
@@ -31,9 +31,7 @@ def wobble(random: np.random.Generator, size: float) -> complex:
 def patch_sample(
     pixels: np.ndarray, centre: complex, axis: complex, targets: np.ndarray, mirror: bool
 ) -> fitting.Sample:
-    patch = np.empty((SIDE + 2, SIDE + 2), np.float32)
-    cut_patch(pixels, centre, axis * SPAN / SIDE, patch)
-    picture = (patch[1:-1, 1:-1] + 0.5).astype(np.uint8)
+    picture = fitting.patch_picture(pixels, centre, axis * SPAN / SIDE)
     if mirror:
         return picture[:, ::-1], targets * [-1, 1, 1, 1, 1, 1]
     return picture, targets
@@ -153,16 +151,7 @@ def losses(outputs: torch.Tensor, targets: torch.Tensor) -> dict[str, torch.Tens
 
 def main() -> None:
     chosen = fitting.options("reader", __doc__, steps=70_000)
-    random = np.random.default_rng(chosen.seed)
-    pool = fitting.Pool(samples(random), min(chosen.steps * 6, 100_000), random)
-
-    def batch() -> tuple[np.ndarray, torch.Tensor]:
-        pictures, targets = pool.batch(128, fresh=24)
-        return fitting.standardised(pictures), targets
-
-    network = fitting.build(fitting.PATCH_LAYERS)
-    fitting.fit(network, batch, losses, chosen.steps)
-    fitting.export(network, fitting.PATCH_LAYERS, chosen.output)
+    fitting.train_on_patches(chosen, samples, losses, pool_size=100_000, fresh=24)
 
 
 if __name__ == "__main__":
