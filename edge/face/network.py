@@ -56,6 +56,7 @@ def evaluate(layers: np.ndarray, weights: np.ndarray, pictures: np.ndarray) -> n
     count, height, width = pictures.shape
     source = pictures.reshape(-1)
     channels, offset = 1, 0
+    zero = count - count  # numba would compile a helper again for each literal it is given.
     for layer in range(len(layers)):
         side, stride, outputs = layers[layer, 0], layers[layer, 1], layers[layer, 3]
         last = layer == len(layers) - 1
@@ -64,8 +65,8 @@ def evaluate(layers: np.ndarray, weights: np.ndarray, pictures: np.ndarray) -> n
         rows, columns = (height - side) // stride + 1, (width - side) // stride + 1
         new_height, new_width = rows + 2 * margin, columns + 2 * margin
         target = np.zeros(count * new_height * new_width * outputs, np.float32)
-        reads = _corners(count, height, width, rows, columns, stride, np.int64(0))
-        writes = _corners(count, new_height, new_width, rows, columns, np.int64(1), margin)
+        reads = _corners(count, height, width, rows, columns, stride, zero)
+        writes = _corners(count, new_height, new_width, rows, columns, zero + 1, margin)
         for block in range(0, outputs, WIDTH):
             # Four cells at once share each load of the weights.
             for cell in range(0, count * rows * columns, 4):

@@ -77,12 +77,12 @@ def draw_eyes(picture: np.ndarray, eyes: Sequence[EyeReport], zoom: float = 1) -
             for x in (-1, 1)
             for y in (-1, 1)
         ]
-        marks = {
+        marks: dict[EyeState, list[list[tuple[float, float]]]] = {
             EyeState.OPEN: [[(0, 0.16 * y), (0, 0.24 * y)] for y in (-1, 1)],
             EyeState.CLOSED: [[(-0.32, 0.22), (0.32, 0.22)]],
             EyeState.UNKNOWN: [],
-        }[state]
-        lines = [centre + np.array(line) @ axes for line in (*corners, *marks)]
+        }
+        lines = [centre + np.array(line) @ axes for line in (*corners, *marks[state])]
         width = max(dist(across, (0, 0)) / 42, 1)
         draw_lines(picture, lines, INK, width + 2)  # So that the colour shows on bright skin.
         draw_lines(picture, lines, EYE_COLOURS[state], width)

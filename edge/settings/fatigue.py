@@ -67,8 +67,8 @@ class FatigueSettings(Section, frozen=True):
     """P80: PERCLOS counts eyes at least 80% shut."""
     perclos_blink_s: Seconds = 0.4
     """Shorter closures are blinks, which PERCLOS leaves out."""
-    drowsy_on: Share = 0.72
-    """The drowsiness that raises `drowsy`: above every rested or awake person measured."""
+    drowsy_on: Share = 0.6
+    """The drowsiness that raises `drowsy`."""
     drowsy_off: Share = 0.4
     """The drowsiness that ends it: well under, so that one spell is one alert."""
 

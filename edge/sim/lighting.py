@@ -51,7 +51,9 @@ def ambient_at(script: Script, t: float) -> float:
 
 def lighting_at(script: Script, t: float, light: Light, rings_on: bool) -> Lighting:
     value = script.timeline.value
-    on_axis = script.ring_ratio * (light in (Light.BRIGHT, Light.MIXED))
+    # Like the real camera, it fills with the on-axis ring if the other is dead.
+    filling = light is Light.STEADY and value("off_axis_dead", t) > 0
+    on_axis = script.ring_ratio * (filling or light in (Light.BRIGHT, Light.MIXED))
     off_axis = light is not Light.BRIGHT
     gain = WHITE / ((1 + script.ring_ratio) / 2 + ambient_at(script, t - EXPOSURE_LAG))
     return Lighting(

@@ -19,7 +19,7 @@ A plain tuple, because numba takes twice as long to unpack a named one."""
 
 
 def make_cascade(weights: Bytes, means: Bytes, thresholds: Floats) -> Cascade:
-    norms = np.linalg.norm(weights.astype(np.float32), axis=1)
+    norms = np.linalg.norm(weights.astype(np.float32), axis=1).astype(np.float32)
     return weights, means, norms, thresholds.astype(np.float32)
 
 

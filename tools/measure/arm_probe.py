@@ -62,7 +62,7 @@ def infrared_pass(pairs: list[np.ndarray]) -> Results:
         table = np.zeros(regions.MOST_REGIONS, regions.REGION)
         table = table[: regions.find_regions(first, second, workspace, table)]
         pyramids.append(workspace.ravel())
-        found += [table[name] for name in ("x", "y", "size", "sign", "height")]
+        found += [table[name] for name in ("x", "y", "size", "sign")]
         difference.fill_field(first, 1, field := np.empty_like(first))
         fields.append(field.ravel())
     return {

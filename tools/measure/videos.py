@@ -70,8 +70,8 @@ def covered(frames: list[Frame], eyes: np.ndarray, span: Span, *how: object) -> 
             yield frame
 
 
-def false_closures_when_covered(path: Path, frames: list[Frame]) -> Counter[str]:
-    eyes, counts = mesh.eye_centres(load_mesh(path.name)["points"]), Counter[str]()
+def false_closures_when_covered(name: str, frames: list[Frame], eyes: np.ndarray) -> Counter[str]:
+    counts = Counter[str]()
     for start in np.arange(1.0, frames[-1].t - 2, 25.0):
         for filling in FILLINGS:
             # Cut to an oval, a crease between fingers is simply a drawing of a shut eye.
@@ -79,7 +79,7 @@ def false_closures_when_covered(path: Path, frames: list[Frame]) -> Counter[str]
                 events = watch(covered(frames, eyes, (start, start + 2), filling, band))
                 counts["trials"] += 1
                 if any(kind in CLOSURES for kind, _ in raised(events)):
-                    counts[f"{path.name} {filling} {'band' if band else 'ovals'}"] += 1
+                    counts[f"{name} {filling} {'band' if band else 'ovals'}"] += 1
                     counts["false"] += 1
                 for event in events:
                     if isinstance(event, FrameEvent) and start <= event.t < start + 2:
@@ -117,7 +117,8 @@ def main() -> None:
             for group in ("ZJU", f"ZJU, {view}") if view else ("Talking Face",):
                 scores[group] += match_blinks(events, blinks[path.name])
             held[path.stem[:7]].append(alarms_when_held(path, frames, blinks[path.name]))
-        coverings += false_closures_when_covered(path, frames)
+        eyes = mesh.eye_centres(load_mesh(path.name)["points"])
+        coverings += false_closures_when_covered(path.name, frames, eyes)
     for group, counts in sorted(scores.items()):
         print(f"Blinks, {group}: F1 {f1_score(counts):.1f} {dict(counts)}")
     print(f"Eyes judged in {100 * judged[True] / judged.total():.2f}% of {judged.total()} frames")

@@ -2,7 +2,7 @@
 
 Every sign gets the same weight per standard deviation. With 17 people, weights fitted to
 reaction times do worse on people left out. The fit finds each sign's spread, and places the
-alert just above the sleepiest moment of any rested trace.
+alert above the sleepiest moment of any rested trace.
 """
 
 import math
@@ -21,8 +21,8 @@ from edge.observations import Observation
 from edge.settings.fatigue import FatigueSettings
 from tools.data import MODELS, data_folder
 
-LOGIT_PER_DEVIATION = 1.5  # puts a typical rested driver near 0.15
-MARGIN_DEVIATIONS = 0.1
+LOGIT_PER_DEVIATION = 1.5  # puts a typical rested driver near 0.1
+MARGIN_DEVIATIONS = 0.45  # room for long looks down, which a camera can take for closures
 UNFITTED = DrowsinessModel((0.0,) * len(Signs._fields), 0.0)
 
 
