@@ -28,8 +28,8 @@ CPU = "cortex-a72"
 SIZE = (320, 240)
 NETWORK_LIMIT = 1e-4
 """Of the largest output."""
-EYE_LIMIT_PX = 0.25
-OPENNESS_LIMIT = 0.02
+# Float sums round differently on the two, and tracking feeds each answer into the next frame.
+EYE_LIMIT_PX, OPENNESS_LIMIT, BLINK_LIMIT_S = 1.0, 0.1, 0.01
 ACCUMULATORS = 16
 """Four cells of sixteen channels, four floats to a register."""
 
@@ -103,18 +103,19 @@ def compare_monitor(host: Path, arm: Path) -> Iterator[Check]:
         yield "Monitor: eye positions", f"at most {apart:.2g} px apart", apart <= EYE_LIMIT_PX
         apart = max(abs(a["openness"] - b["openness"]) for a, b in pairs)
         yield "Monitor: openness", f"at most {apart:.2g} apart", apart <= OPENNESS_LIMIT
-    ours, theirs = (
-        [(e["t"], e.get("kind"), e.get("phase")) for e in run if e["type"] in ("alert", "blink")]
-        for run in runs
-    )
-    figure = f"{len(ours)} here, {len(theirs)} there, {len(set(ours) ^ set(theirs))} unmatched"
-    yield "Monitor: alerts and blinks", figure, bool(ours) and ours == theirs
+    ours, theirs = ([e for e in run if e["type"] == "alert"] for run in runs)
+    yield "Monitor: alerts", f"{len(ours)} here, {len(theirs)} there", bool(ours) and ours == theirs
+    ours, theirs = ([e["t"] for e in run if e["type"] == "blink"] for run in runs)
+    same = len(ours) == len(theirs) > 0 and np.allclose(ours, theirs, 0, BLINK_LIMIT_S)
+    yield "Monitor: blinks", f"{len(ours)} here, {len(theirs)} there", same
 
 
 def inner_loops(path: Path) -> Iterator[list[str]]:
     """The instructions of each block that branches back to its own label, in the kernel itself."""
     name = path.stem.rpartition(".")[2]
-    body = re.search(rf"(?ms)^_ZN4edge\w*?{len(name)}{name}B.*?^\.Lfunc_end", path.read_text())[0]
+    body = re.search(
+        rf"(?ms)^_ZN4edge\w*?\d{name}(_[0-9a-f]{{8}})?B.*?^\.Lfunc_end", path.read_text()
+    )[0]
     for loop in re.finditer(r"(?m)^(\.LBB\w+):\n((?:\t.*\n)*?\t(?:b\.|[ct]bn?z).*\s\1\n)", body):
         yield [line.strip() for line in loop[2].splitlines() if not line.startswith("\t.")]
 
