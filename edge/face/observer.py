@@ -3,7 +3,7 @@
 import cmath
 import math
 
-import cv2
+import numpy as np
 
 from edge.face.checker import Face, face_at
 from edge.face.finder import FaceFinder
@@ -17,6 +17,7 @@ from edge.face.view import FreezeWatch, obstruction
 from edge.feedback import CaptureHint
 from edge.frames import Frame, Light, Pixels
 from edge.infrared import InfraredTracker, PupilView
+from edge.infrared.difference import fill_field
 from edge.observations import Eye, EyeState, HeadPose, Mode, Observation, View
 from edge.settings import Settings
 from edge.visible import EyeTracker
@@ -163,6 +164,6 @@ def _pupils_of(face: Face, view: PupilView) -> Pupils:
 
 def one_field(pixels: Pixels) -> Pixels:
     """The even rows at full height, since two unequal fields would stripe the face."""
-    filled = pixels.copy()
-    filled[1:-1:2] = cv2.addWeighted(pixels[:-2:2], 0.5, pixels[2::2], 0.5, 0)
+    filled = np.empty_like(pixels)
+    fill_field(pixels, 0, filled)
     return filled

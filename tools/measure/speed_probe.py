@@ -27,7 +27,7 @@ def time_calls(owner: object, name: str, note: Callable[[float, Any], None]) -> 
 def main(result_path: str, detail: str, *arguments: str) -> None:
     quieten_libraries()
     from edge import fatigue, infrared, monitor, visible
-    from edge.face import finder, track
+    from edge.face import finder, reader, track
 
     monitor.warm_up()
     times, modes, stages = [], Counter[str](), Counter[str]()
@@ -41,7 +41,7 @@ def main(result_path: str, detail: str, *arguments: str) -> None:
         for stage, owner, name in (
             ("infrared", infrared.InfraredTracker, "process"),
             ("IPD", visible.EyeTracker, "follow"),
-            ("reader", track.FaceTrack, "_read"),
+            ("reader", reader.EyelidReader, "read_at"),
             ("checker", track, "check_faces"),
             ("finder", finder.FaceFinder, "find"),
             ("fatigue", fatigue.Judge, "observe"),
