@@ -12,7 +12,7 @@ LOWER_LIDS = [
     [33, 7, 163, 144, 145, 153, 154, 155, 133],
     [263, 249, 390, 373, 374, 380, 381, 382, 362],
 ]
-FOREHEAD, CHIN, NOSE_TIP, LEFT_CHEEK, RIGHT_CHEEK = 10, 152, 1, 234, 454
+FOREHEAD, CHIN, LEFT_CHEEK, RIGHT_CHEEK = 10, 152, 234, 454
 
 
 def eye_centres(points: np.ndarray) -> np.ndarray:
