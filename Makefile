@@ -40,8 +40,9 @@ $(VENV)/.with-%: $(VENV)/.installed
 	$(BIN)/pip install -q -e '.[$*]' $(PINS)
 	touch $@
 
-# MediaPipe needs Python 3.12 or older, and its own NumPy and OpenCV.
+# MediaPipe needs Python 3.12 or older, and its own NumPy and OpenCV. Its Arm wheels end at 0.10.18.
 $(PEER)/.installed:
 	$(PYTHON) -m venv $(PEER)
-	$(PEER)/bin/pip install -q mediapipe==0.10.21
+	$(PEER)/bin/pip install -q 'mediapipe==0.10.21; platform_machine != "aarch64"' \
+		'mediapipe==0.10.18; platform_machine == "aarch64"'
 	touch $@
