@@ -14,7 +14,7 @@ EyeDistance = Annotated[float, Meta(ge=SMALLEST_SCALE, le=LARGEST_SCALE)]
 
 class InfraredSettings(Section, frozen=True):
     min_eye_distance_px: EyeDistance = 30.0
-    """The smallest face searched for. Raise it to leave out people in the back seats."""
+    """The smallest face whose bright pupils are searched for."""
     max_eye_distance_px: EyeDistance = 250.0
     """The largest face searched for."""
     coast_s: Annotated[float, Meta(ge=0.2, le=LONGEST_COAST_S)] = 0.6
