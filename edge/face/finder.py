@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from edge.face.checker import Face, check_faces, face_between
 from edge.face.lids import PLAINLY_SEEN
-from edge.face.proposals import Proposal, propose, pyramid
+from edge.face.proposals import LARGEST_IN_LEVEL, Proposal, propose, pyramid
 from edge.face.reader import EyelidReader
 from edge.frames import Pixels
 
@@ -46,15 +46,20 @@ class FaceFinder:
     def __init__(self) -> None:
         self._sweeps = 0
 
-    def find(self, pixels: Pixels, whole: bool = True, leads: Sequence[Face] = ()) -> list[Face]:
+    def find(
+        self, pixels: Pixels, whole: bool = True, leads: Sequence[Face] = (), smallest: float = 0
+    ) -> list[Face]:
         """Every face, the largest first. `leads` are further places worth a look.
 
         Unless `whole`, the work is bounded: of a large frame's finest levels, where only the
-        smallest faces are, each call sweeps one band in turn.
+        smallest faces are, each call sweeps one band in turn. Levels that hold only faces under
+        `smallest` are skipped.
         """
         self._sweeps += 1
         proposals: list[Proposal] = []
         for shrink, level in pyramid(pixels, 1 if pixels.size <= SMALL_FRAME else 2):
+            if LARGEST_IN_LEVEL * shrink < smallest:
+                continue
             if whole or level.size <= LARGEST_WHOLE_LEVEL:
                 proposals += propose(level, shrink)
             else:

@@ -134,7 +134,10 @@ class Observer:
 
     def _sweep(self, pixels: Pixels, t: float, pupils: PupilView) -> list[Face]:
         first, self._swept_at = self._swept_at == -math.inf, t
-        return self._finder.find(pixels, first, [face_at(pair.eyes) for pair in pupils.faces])
+        # Beside the driver, a face under half the size could never be taken for the driver's.
+        smallest = self._track.face.size / 2 if self._track else 0
+        leads = [face_at(pair.eyes) for pair in pupils.faces]
+        return self._finder.find(pixels, first, leads, smallest)
 
     def _start(self, face: Face | None, t: float) -> None:
         if face is not None:

@@ -14,6 +14,8 @@ CELL = 8
 """The network gives one answer for each square of this side."""
 OFFSET_UNIT = 4.0
 SMALLEST_LEVEL = 12
+LARGEST_IN_LEVEL = 15
+"""The eye distance, in a level's pixels, above which the next level finds the face."""
 LEAST_LOGIT = -2.0
 
 
