@@ -4,7 +4,7 @@ import cmath
 import math
 
 from edge.face.checker import Face, check_faces
-from edge.face.lids import SEEN_UNDER, judge_eyes, plainly_open
+from edge.face.lids import SEEN_UNDER, SHUT_OVER, judge_eyes, plainly_open
 from edge.face.reader import EyelidReader, Reading
 from edge.frames import Pixels
 from edge.observations import Eye, EyeState
@@ -58,7 +58,8 @@ class FaceTrack:
         # A lid that has just come down may be a hand, so the checker is asked at once.
         first, second = readings
         trouble = (
-            max(first.hidden, second.hidden) > SEEN_UNDER or max(first.shut, second.shut) > 0.5
+            max(first.hidden, second.hidden) > SEEN_UNDER
+            or max(first.shut, second.shut) > SHUT_OVER
         )
         hidden = min(first.hidden, second.hidden) > SEEN_UNDER
         wait = CHECK_WHILE_HIDDEN_S if hidden else CHECK_EVERY_S
