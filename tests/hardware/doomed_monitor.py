@@ -4,6 +4,7 @@ python -m tests.hardware.doomed_monitor FOLDER exit|raise|lights_out [CONFIG]
 """
 
 import runpy
+import select
 import sys
 from pathlib import Path
 
@@ -37,6 +38,8 @@ if __name__ == "__main__":
     leds, clock = LedSettings(), Clock()
     Rings(leds, LedPins(leds.pins, factory), clock).light(Ring.ON_AXIS, clock.now() + 60)
     print("lit", flush=True)
-    sys.stdin.readline()
+    # Wakes as a frame loop does: Python never handles a signal that lands just before a long read.
+    while not select.select([sys.stdin], [], [], 0.02)[0]:
+        pass
     if ending == "raise":
         raise RuntimeError("a bug")
