@@ -46,6 +46,18 @@ def test_glimpses_of_the_eyes_neither_prevent_nor_end_the_warning(drive):
     assert start.t <= 20
 
 
+def test_eyes_seen_steadily_but_seldom_are_reported_once(drive):
+    drive.see(AWAKE, 10).repeat(10, (EYES_HIDDEN, 4), (AWAKE, 1.5)).see(AWAKE, 10)
+    start, end = drive.alerts()
+    assert start.kind == "driver_unseen"
+    assert (start.t, end.t) == pytest.approx((24, 71.5), abs=0.5)  # Five edges, each a frame out.
+
+
+def test_a_drink_taken_in_many_sips_raises_nothing(drive):
+    drive.see(AWAKE, 10).repeat(20, (EYES_HIDDEN, 4), (AWAKE, 4.5))
+    assert drive.alerts() == []
+
+
 def test_an_uncovered_camera_with_nobody_there_hands_over_to_driver_unseen(drive):
     drive.see(Look(face=False, view=View.COVERED), 20).see(NO_FACE, 3)
     assert drive.ends("camera_blocked") == drive.starts("driver_unseen") == [about(21)]
