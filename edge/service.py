@@ -31,6 +31,10 @@ class Notifier:
         self._fed = -math.inf
         self._tally = _tally() if "RUNTIME_DIRECTORY" in os.environ else None
 
+    @property
+    def in_service(self) -> bool:
+        return bool(self._address)
+
     def ready(self) -> None:
         self._send(b"READY=1")
 

@@ -51,7 +51,10 @@ class Session:
 
     def run(self) -> None:
         """However it ends, the lights go out first, then alerts end and the outputs are flushed."""
-        with open_outputs(self._settings, self._kind, self._stdout, self._frames) as outputs:
+        unattended = self._kind == "camera" and self._notifier.in_service
+        with open_outputs(
+            self._settings, self._kind, self._stdout, self._frames, unattended=unattended
+        ) as outputs:
             try:
                 with ExitStack() as resources:
                     for events in self._judge_source(outputs, resources):

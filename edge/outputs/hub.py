@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, BinaryIO, Self
 
 from msgspec.structs import replace
 
-from edge.errors import HardwareError, LidwatchError
+from edge.errors import HardwareError, InputError, LidwatchError
 from edge.events import Alert, Event, FrameEvent, SourceKind
 from edge.feedback import VehicleState
 from edge.outputs.lines import EveryLine, LiveLines
@@ -80,14 +80,18 @@ def open_outputs(
     stdout: BinaryIO,
     frames: bool,
     pin_factory: "Factory | None" = None,
+    unattended: bool = False,
 ) -> Outputs:
-    """Raises InputError for a plainly wrong setting, never for a broker or a cab's wiring."""
+    """Raises InputError for a plainly wrong setting, never for a broker or a cab's wiring.
+
+    An `unattended` run has nobody to read that error, so it goes on without the broker.
+    """
     live = source == "camera"
     vehicle = Vehicle(settings.device.share_position)
     sender = Sender(device_id(settings.device), source)
     opened: list[Output] = list(live_logs()) if live else []
     try:
-        opened += _mqtt(settings, sender, vehicle)
+        opened += _mqtt(settings, sender, vehicle, unattended)
         opened += _serial(settings, sender, vehicle)
     except LidwatchError:
         _close(opened)
@@ -134,7 +138,9 @@ def _serial(settings: Settings, sender: Sender, vehicle: Vehicle) -> Iterator[Ou
         yield SpeedPort(port, vehicle, mute_below_kmh)
 
 
-def _mqtt(settings: Settings, sender: Sender, vehicle: Vehicle) -> Iterator[Output]:
+def _mqtt(
+    settings: Settings, sender: Sender, vehicle: Vehicle, unattended: bool
+) -> Iterator[Output]:
     if settings.mqtt.url is None:
         return
     from edge.outputs.broker import read_broker
@@ -142,10 +148,19 @@ def _mqtt(settings: Settings, sender: Sender, vehicle: Vehicle) -> Iterator[Outp
     from edge.outputs.mqtt import MqttOutput
     from edge.outputs.outbox import Outbox
 
-    broker = read_broker(settings.mqtt)
+    try:
+        broker = read_broker(settings.mqtt)
+    except InputError as error:
+        if not unattended:
+            raise
+        log.warning("%s; alerts wait in the journal until that is mended and it restarts", error)
+        broker = None
     outbox = Outbox(journal_path(settings.mqtt), settings.mqtt.journal_alerts, sender)
     yield outbox
-    yield MqttOutput(settings.mqtt, broker, sender, outbox, vehicle)
+    if broker is None:
+        yield Missing(MqttOutput.name)
+    else:
+        yield MqttOutput(settings.mqtt, broker, sender, outbox, vehicle)
 
 
 def _close(outputs: list[Output]) -> None:

@@ -1,4 +1,5 @@
 import io
+import json
 import os
 import socket
 import subprocess
@@ -8,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from edge.errors import InputError
+from edge.outputs.journal import journal_path, read_journal
 from edge.service import Notifier, wait_before_start
 from edge.session import Session
 
@@ -83,6 +86,28 @@ def test_the_services_loop_reports_its_life_and_stops_in_the_dark(systemd, bench
     session.run()
     assert systemd() == [b"READY=1", *[b"WATCHDOG=1"] * 3, b"STOPPING=1"]
     assert rig.pulses() and rig.dark
+
+
+def test_a_lost_mqtt_password_does_not_stop_the_service_watching(
+    systemd, bench, tmp_path, monkeypatch, caplog
+):
+    monkeypatch.setenv("STATE_DIRECTORY", str(tmp_path))
+    mqtt = {"url": "mqtt://cab7@127.0.0.1:1", "password_file": str(tmp_path / "gone")}
+    rig = bench(settings={"buzzer": {"enabled": False}, "mqtt": mqtt})
+    stdout = io.BytesIO()
+    session = Session(rig.settings, stdout, open_frames=lambda _: rig.open())
+    stop_at = rig.clock.now() + 10
+    rig.clock.repeat(lambda: stop_at if rig.clock.now() < stop_at else session.stop())
+    session.run()
+    events = [json.loads(line) for line in stdout.getvalue().splitlines()]
+    assert all("mqtt" in e["health"]["stuck_outputs"] for e in events if e["type"] == "status")
+    raised = [event["t"] for event in events if event["type"] == "alert"]
+    assert raised and [a.t for a in read_journal(journal_path(rig.settings.mqtt))] == raised
+    assert "mqtt.password_file" in caplog.text
+
+    monkeypatch.delenv("NOTIFY_SOCKET")
+    with pytest.raises(InputError, match="password_file"):
+        Session(rig.settings, stdout).run()
 
 
 @pytest.fixture
