@@ -7,7 +7,7 @@ import numpy as np
 from edge.frames import EyePoints, Pixels, Point
 from edge.models import load_model
 from edge.visible.ipd import Region, score_region, shipped_cascade
-from edge.visible.window import BLOCK, Floats, as_kernel_input, eye_axes, eye_window, quantize
+from edge.visible.window import BLOCK, Floats, eye_axes, eye_window, quantize
 
 RIM_PENALTY = 0.2
 """Taken from a score at the ellipse's rim, and less toward its centre. An eye's corner often
@@ -41,7 +41,7 @@ def detect_eyes(pixels: Pixels, eyes: EyePoints) -> EyePoints:
 
     def detect(eye: int) -> Point:
         across, down = eye_axes(rough[1] - rough[0], eye)
-        window = eye_window(as_kernel_input(pixels), rough[eye], across, down, BLOCK + 2 * reach)
+        window = eye_window(pixels, rough[eye], across, down, BLOCK + 2 * reach)
         scores = score_region(quantize(window), region, shipped_cascade())
         pupil = rough[eye]
         if scores.max() > 0:

@@ -13,7 +13,6 @@ from edge.visible.window import (
     BLOCK,
     EYE_DISTANCE,
     Floats,
-    as_kernel_input,
     eye_axes,
     eye_window,
     quantize,
@@ -128,7 +127,7 @@ class EyeTracker:
         drift = (UNSEEN_MOMENTUM if self._unseen else MOMENTUM) * movement
         self._noise_start = (self._noise_start + 4 * COUNT) % NOISE_STARTS
         left, right, self._unseen = follow_eyes(
-            as_kernel_input(pixels),
+            pixels,
             (self._left + drift, self._right + drift),
             self._eye_line,
             self._spread(t, abs(movement)),

@@ -32,13 +32,6 @@ NARROW_TAPS = _gaussian(1.0, 2)
 WIDE_TAPS = _gaussian(2.0, BLUR_MARGIN)
 
 
-def as_kernel_input(pixels: Pixels) -> Pixels:
-    """A read-only view, so that the kernels are compiled for one kind of array."""
-    view = np.ascontiguousarray(pixels).view()
-    view.setflags(write=False)
-    return view
-
-
 @njit(cache=True, nogil=True, error_model="numpy")
 def _taps_along(
     centre: float, across: float, down: float, side: int, spacing: int, length: int

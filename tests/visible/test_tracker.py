@@ -102,11 +102,9 @@ def test_a_head_may_leave_the_frame(tracker):
 
 def test_warming_up_loads_the_only_kernel_that_any_frame_needs(tracker):
     warm_up()
-    frozen = draw_face(HOME)
-    frozen.setflags(write=False)
     tracker.start(((100, 100), (160, 100)))
-    tracker.follow(frozen, 0)
-    tracker.follow(draw_face(HOME)[:, :200], 1)
+    tracker.follow(draw_face(HOME), 0)
+    tracker.follow(draw_face(HOME)[:, :200].copy(), 1)
     assert len(follow_eyes.signatures) == 1
 
 

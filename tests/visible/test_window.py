@@ -3,7 +3,6 @@ import numpy as np
 import pytest
 
 from edge.visible.window import (
-    as_kernel_input,
     difference_of_gaussians,
     eye_axes,
     eye_window,
@@ -14,13 +13,13 @@ from tests.visible.drawing import draw_face, eyes_at
 
 def levels(pixels, centre, across, side):
     """The samples with the gamma undone."""
-    samples = resample(as_kernel_input(pixels), centre, across, across * 1j, side)
+    samples = resample(pixels, centre, across, across * 1j, side)
     return samples.reshape(side, side) ** 4 - 1
 
 
 def window_of(pixels, eyes, eye=0):
     across, down = eye_axes(complex(*eyes[1]) - complex(*eyes[0]), eye)
-    return eye_window(as_kernel_input(pixels), complex(*eyes[eye]), across, down, 35)
+    return eye_window(np.ascontiguousarray(pixels), complex(*eyes[eye]), across, down, 35)
 
 
 @pytest.mark.parametrize("across", [0.75 + 0j, 1.5 + 0.6j, 3.2 - 1j, 6.25 + 0j])

@@ -12,7 +12,7 @@ from operator import add
 import numpy as np
 
 from edge.visible.still import refine_peak
-from edge.visible.window import BLOCK, as_kernel_input, eye_window
+from edge.visible.window import BLOCK, eye_window
 from tools.data import data_folder, read_grey
 from tools.measure.ipd_faces import labelled_stills, load_boxes, usual_eyes
 from tools.measure.ipd_report import eye_errors, hit_rate, hit_rates, plot_hit_rates, print_table
@@ -95,7 +95,7 @@ def load_faces(data_set: str, size: int) -> Faces:
         pupils = (truth - origins) / step * MIRROR
         if not (np.linalg.norm(pupils, axis=1) < reach).all():
             continue
-        pixels = as_kernel_input(read_grey(data_folder() / data_set / name))
+        pixels = read_grey(data_folder() / data_set / name)
         side = max(BLOCKS[size]) + 2 * reach
         windows = [
             eye_window(pixels, complex(*origin), complex(sign * step), step * 1j, side)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from edge.visible.window import BLOCK, EYE_DISTANCE, as_kernel_input, eye_axes, eye_window
+from edge.visible.window import BLOCK, EYE_DISTANCE, eye_axes, eye_window
 from tools.data import (
     MODELS,
     data_folder,
@@ -57,7 +57,7 @@ def degraded(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 def examples_of(pixels: np.ndarray, eyes: np.ndarray, rough: np.ndarray) -> Iterator[Example]:
     for eye in range(2):
         across, down = eye_axes(rough[1] - rough[0], eye)
-        window = eye_window(as_kernel_input(pixels), rough[eye], across, down, BLOCK + 2 * REACH)
+        window = eye_window(pixels, rough[eye], across, down, BLOCK + 2 * REACH)
         offset = complex(*eyes[eye]) - rough[eye]
         yield Example(window, np.array([(offset / across).real, (offset / down).real]))
 
