@@ -3,8 +3,6 @@
 import cmath
 import math
 
-import numpy as np
-
 from edge.face.checker import Face, face_at
 from edge.face.finder import FaceFinder
 from edge.face.hindsight import Hindsight
@@ -17,7 +15,6 @@ from edge.face.view import FreezeWatch, obstruction
 from edge.feedback import CaptureHint
 from edge.frames import Frame, Light, Pixels
 from edge.infrared import InfraredTracker, PupilView
-from edge.infrared.difference import fill_field
 from edge.observations import Eye, EyeState, HeadPose, Mode, Observation, View
 from edge.settings import Settings
 from edge.visible import EyeTracker
@@ -59,7 +56,8 @@ class Observer:
         self._seat.frame_shape = frame.pixels.shape
         pupils = self.infrared.process(frame, self._track.face.eyes if self._track else None)
         self._seen_light = pupils.light
-        pixels = one_field(frame.pixels) if frame.light is Light.INTERLACED else frame.pixels
+        # Two unequal fields would stripe the face.
+        pixels = self.infrared.even_field if frame.light is Light.INTERLACED else frame.pixels
 
         eyes = self._follow(pixels, t, pupils)
         if self._track is None and self._search(pixels, t, pupils):
@@ -163,10 +161,3 @@ def _pupils_of(face: Face, view: PupilView) -> Pupils:
         if abs(left - face.left) < reach and abs(right - face.right) < reach:
             return left if pair.seen[0] else None, right if pair.seen[1] else None
     return NO_PUPILS
-
-
-def one_field(pixels: Pixels) -> Pixels:
-    """The even rows at full height, since two unequal fields would stripe the face."""
-    filled = np.empty_like(pixels)
-    fill_field(pixels, 0, filled)
-    return filled

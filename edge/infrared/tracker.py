@@ -134,6 +134,11 @@ class InfraredTracker:
         self._polarity = sign * label or self._polarity
         return PupilView(faces, light_of(sign), True)
 
+    @property
+    def even_field(self) -> Pixels:
+        """An interlaced frame's even rows at full height, until the next frame overwrites them."""
+        return self._fields[0]
+
     def tracks(self) -> list[Track]:
         """Every region being followed, eye or not."""
         return [
@@ -148,10 +153,10 @@ class InfraredTracker:
     def _process_fields(self, frame: Frame, driver: EyePoints | None) -> PupilView:
         """The bright field is taken as the new frame, so positions are those in it."""
         bright_parity = int(self._polarity < 0)
-        bright, dark = self._fields
         pixels = checked_pixels(frame.pixels)
-        fill_field(pixels, bright_parity, bright)
-        fill_field(pixels, 1 - bright_parity, dark)
+        for parity, field in enumerate(self._fields):
+            fill_field(pixels, parity, field)
+        bright, dark = self._fields[bright_parity], self._fields[1 - bright_parity]
         faces, sign = self._subtract(bright, dark, 0.0, abs(self._polarity), driver)
         even_sign = -sign if bright_parity else sign
         self._polarity = even_sign or self._polarity
