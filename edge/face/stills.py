@@ -1,5 +1,9 @@
 """Eyes in a single picture or a single bright and dark pair, with no history to lean on."""
 
+import cmath
+import math
+from collections.abc import Sequence
+
 import numpy as np
 
 from edge.face.checker import Face, check_faces, face_at
@@ -7,15 +11,17 @@ from edge.face.finder import FaceFinder
 from edge.face.lids import SEEN_UNDER, judge_eyes
 from edge.face.reader import EyelidReader, Reading
 from edge.face.seat import Seat
-from edge.face.track import ASTRAY, place, size_from_eyes
+from edge.face.track import ASTRAY, NO_PUPILS, place, size_from_eyes
 from edge.frames import Pixels
 from edge.infrared import locate_pupils
 from edge.observations import Eye
 from edge.settings import Settings
 from edge.visible import detect_eyes
 
-NUDGES = (0.02, -0.01 + 0.017j, -0.01 - 0.017j)
+NUDGES = tuple(cmath.rect(0.04, turn * math.tau / 6) for turn in range(6))
 """In eye distances. Readings of nudged and mirrored patches average their errors out."""
+EVEN_SCATTER = 0.012
+"""When those readings scatter by this much, the reader and the checker count equally."""
 
 
 def locate_in_picture(pixels: Pixels, settings: Settings) -> list[tuple[Eye, Eye]]:
@@ -45,25 +51,45 @@ def _read_face(pixels: Pixels, mirror: Pixels, face: Face, pupils: Face | None) 
         found if abs(found - guess) < ASTRAY * face.size / 2 else guess
         for found, guess in zip(detected, rough, strict=True)
     ]
-    for _ in range(2):
-        readings = [_mean_reading(pixels, mirror, centre, face.axis) for centre in centres]
+    for nudges in ((0j,), NUDGES):
+        samples = [_read_around(pixels, mirror, centre, face.axis, nudges) for centre in centres]
+        readings = [Reading(*sample.mean(axis=0).tolist()) for sample in samples]
         left, right = centres = [
             complex(reading.x, reading.y) if reading.hidden < SEEN_UNDER else guess
             for reading, guess in zip(readings, rough, strict=True)
         ]
         face = Face(left, right, size_from_eyes(left, right, face.yaw), *face[3:])
-    first, second = judge_eyes(readings, check_faces(pixels, [face])[0].covered)
-    place(first, face.left, pupils.left if pupils else None, face.size)
-    place(second, face.right, pupils.right if pupils else None, face.size)
-    return first, second
+    checked = _check_both_ways(pixels, mirror, face)
+    eyes = judge_eyes(readings, checked.covered)
+    for eye, read, sample, suggested, pupil in zip(
+        eyes, centres, samples, checked[:2], pupils[:2] if pupils else NO_PUPILS, strict=True
+    ):
+        # Readings scatter behind a reflection, and then the rest of the face knows better.
+        variance = float(sample[:, :2].var(axis=0).sum()) / face.size**2
+        doubt = variance / (variance + EVEN_SCATTER**2)
+        place(eye, read + doubt * (suggested - read), pupil, face.size)
+    return eyes
 
 
-def _mean_reading(pixels: Pixels, mirror: Pixels, centre: complex, axis: complex) -> Reading:
+def _read_around(
+    pixels: Pixels, mirror: Pixels, centre: complex, axis: complex, nudges: Sequence[complex]
+) -> np.ndarray:
+    """A row for each reading: at every nudge, in the picture and in its mirror image."""
     reader, last = EyelidReader(), pixels.shape[1] - 1
-    centres = tuple(centre + nudge * axis for nudge in NUDGES)
+    centres = tuple(centre + nudge * axis for nudge in nudges)
     mirrored = tuple(last - point.conjugate() for point in centres)
     readings = reader.read_at(pixels, centres, axis)
     readings += [
         r._replace(x=last - r.x) for r in reader.read_at(mirror, mirrored, axis.conjugate())
     ]
-    return Reading(*np.mean(readings, axis=0).tolist())
+    return np.array(readings)
+
+
+def _check_both_ways(pixels: Pixels, mirror: Pixels, face: Face) -> Face:
+    last = pixels.shape[1] - 1
+    reflection = Face(last - face.right.conjugate(), last - face.left.conjugate(), face.size)
+    [checked], [mirrored] = check_faces(pixels, [face]), check_faces(mirror, [reflection])
+    return checked._replace(
+        left=(checked.left + last - mirrored.right.conjugate()) / 2,
+        right=(checked.right + last - mirrored.left.conjugate()) / 2,
+    )

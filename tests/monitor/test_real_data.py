@@ -59,5 +59,5 @@ def test_bioid(real_data):
             for name, truth in labelled_eyes("bioid").items()
         ]
     )
-    assert np.mean(errors <= 0.05) >= 0.945  # A guard against regression; the aim is 0.96.
+    assert np.mean(errors <= 0.05) >= 0.96
     assert np.mean(errors <= 0.10) >= 0.993
