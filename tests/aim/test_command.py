@@ -17,6 +17,7 @@ from edge.settings import Settings
 from edge.settings.seat import SeatSettings
 from edge.sim import Person, Script, SimulatedCab
 from tests.aim.helper import SIM, ask
+from tools.measure.delivery_rig import killed_at_exit
 
 
 class Clock:
@@ -110,12 +111,10 @@ def test_a_missing_source_is_one_line_and_no_link(tmp_path):
 def test_the_command_serves_on_loopback_and_ends_quietly():
     command = [sys.executable, "-m", "edge", "aim", "--source", "sim", "--port", "0"]
     pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True) as aim:
-        try:
-            link = urlsplit(aim.stdout.readline().strip())
-            update = json.loads(ask(link.port, "/update")[1])
-        finally:
-            aim.send_signal(signal.SIGINT)
+    with killed_at_exit(subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True)) as aim:
+        link = urlsplit(aim.stdout.readline().strip())
+        update = json.loads(ask(link.port, "/update")[1])
+        aim.send_signal(signal.SIGINT)
         _, said = aim.communicate()
     assert (link.hostname, link.query, update["source"]) == ("127.0.0.1", "", "sim")
     assert (aim.returncode, len(said.splitlines())) == (0, 1)

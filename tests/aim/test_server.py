@@ -173,6 +173,7 @@ def test_the_monitor_runs_on_while_the_server_itself_is_stuck(monkeypatch):
         return b""
 
     monkeypatch.setattr(update, "_jpeg", encode_for_ever)
+    monkeypatch.setattr(update, "PATIENCE_S", 240)  # The one request must outlast a slow start.
     view, times_while_stuck = LiveView(SIM), set()
 
     def stopped():

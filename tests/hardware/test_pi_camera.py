@@ -65,7 +65,7 @@ import ctypes, sys, types
 from edge.capture import pi_camera
 from edge.settings import Settings
 
-pi_camera.OPEN_S = 0.1
+pi_camera.OPEN_S = 1
 hang = lambda **_: ctypes.PyDLL(None).sleep(60)  # Keeps the interpreter, as libcamera does.
 sys.modules["picamera2"] = types.SimpleNamespace(Picamera2=hang, MappedArray=None)
 pi_camera.open_pi_camera(Settings())

@@ -8,7 +8,7 @@ import pytest
 
 from tests.outputs.samples import parsed
 from tools.measure.delivery_kills import kill_rounds
-from tools.measure.delivery_rig import wait_until, write_dozing_trace
+from tools.measure.delivery_rig import killed_at_exit, wait_until, write_dozing_trace
 
 RUN = [sys.executable, "-m", "edge", "run"]
 
@@ -58,7 +58,8 @@ def test_a_missing_camera_is_told_to_the_hosts_before_the_exit(broker, subscribe
 
 def test_a_killed_monitor_is_shown_offline(broker, subscriber, trace):
     command = [*RUN, "--source", trace, "--frames", "--mqtt", broker.url]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:  # Held by its full pipe.
+    process = subprocess.Popen(command, stdout=subprocess.PIPE)  # Held by its full pipe.
+    with killed_at_exit(process):
         wait_until(lambda: subscriber.on("availability"))
         process.kill()
     wait_until(lambda: subscriber.on("availability")[-1].payload == b"offline")
@@ -66,7 +67,8 @@ def test_a_killed_monitor_is_shown_offline(broker, subscriber, trace):
 
 def test_a_closed_pipe_ends_a_file_quietly(trace):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([*RUN, "--source", trace, "--frames"], **pipes) as process:
+    process = subprocess.Popen([*RUN, "--source", trace, "--frames"], **pipes)
+    with killed_at_exit(process):
         process.stdout.readline()
         process.stdout.close()
         assert process.stderr.read() == b""

@@ -14,7 +14,7 @@ import pytest
 from edge.errors import InputError
 from edge.events import Summary
 from tests.outputs.samples import alert, frame, status
-from tools.measure.delivery_rig import wait_until
+from tools.measure.delivery_rig import killed_at_exit, wait_until
 
 
 @pytest.fixture
@@ -102,7 +102,8 @@ with hub.open_outputs(settings, "camera", sys.stdout.buffer, True) as outputs:
     outputs.send([Blink(1 / 3, 1 / 3)] * 10_000)
 assert not {"paho", "serial", "sqlite3", "gpiozero", "pynmea2"} & set(sys.modules)
 """
-    with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as process:
+    process = subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE)
+    with killed_at_exit(process):
         assert process.wait(30) == 0
 
 
@@ -127,12 +128,9 @@ with hub.open_outputs(msgspec.convert(tables, Settings), "camera", sys.stdout.bu
     files = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": writing}
     writing.write(b"\n" * fcntl.fcntl(reading, fcntl.F_GETPIPE_SZ))
     writing.flush()
-    with subprocess.Popen([sys.executable, "-c", program], **files) as process:
-        try:
-            wait_until(lambda: subscriber.on("alert"))
-            process.communicate(b"\n", timeout=20)
-        finally:
-            process.kill()
+    with killed_at_exit(subprocess.Popen([sys.executable, "-c", program], **files)) as process:
+        wait_until(lambda: subscriber.on("alert"))
+        process.communicate(b"\n", timeout=20)
     assert process.returncode == 0
 
 

@@ -123,9 +123,11 @@ def test_alerts_wait_out_a_missing_adapter_and_a_replug(start, tmp_path, monkeyp
     monkeypatch.setattr("edge.outputs.port.REOPEN_EVERY_S", 0.02)
     outputs = start(serial={"port": str(tmp_path / "late")})
     wait_until(lambda: outputs.stuck() == ("serial",))
-    outputs.send([alert(1)])
+    outputs.send([alert(1), status()])
     with SerialHost(tmp_path / "late") as host:
-        wait_until(lambda: parsed(host.read(), "A"))
+        # Unplugged before it knows that the alert has left, the monitor rightly sends it again.
+        wait_until(lambda: parsed(host.read(), "S"))
+        assert parsed(host.received, "A")
         host.unplug()
         wait_until(outputs.stuck)
         outputs.send([alert(2)])

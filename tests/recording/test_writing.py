@@ -96,9 +96,9 @@ def test_a_stalled_disk_costs_a_camera_frames_but_no_wait_and_little_memory(tmp_
         for frame in frames:
             recorder.add(Frame(frame.pixels.copy(), frame.t, frame.index))
         _, peak = tracemalloc.get_traced_memory()
-        tracemalloc.stop()
         assert "not keeping up" in caplog.text
         disk.working.set()
+    tracemalloc.stop()  # It can crash Python 3.11 while other threads allocate.
     assert peak < 12e6
     assert recorder.frames + recorder.dropped == 100
     assert replay(tmp_path / "r.tar") == contents(frames[: recorder.frames])

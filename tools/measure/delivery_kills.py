@@ -15,7 +15,13 @@ from pathlib import Path
 import click
 
 from edge.outputs.journal import read_journal
-from tools.measure.delivery_rig import Mosquitto, Subscriber, wait_until, write_dozing_trace
+from tools.measure.delivery_rig import (
+    Mosquitto,
+    Subscriber,
+    killed_at_exit,
+    wait_until,
+    write_dozing_trace,
+)
 
 # What docs/protocol.md asks of a fleet's broker.
 DURABLE = "persistence true\nautosave_on_changes true\nautosave_interval 1\nmax_queued_messages 0"
@@ -50,14 +56,15 @@ def kill_rounds(folder: Path, rounds: int, seed: int) -> Outcome:
                 pipesize=4096,  # So that reading its output paces it.
             )
 
-        with monitor(quiet_trace) as first:  # Its messages make the broker save the session.
+        # Its messages make the broker save the session.
+        with killed_at_exit(monitor(quiet_trace)) as first:
             first.communicate()
         for _ in range(rounds):
-            with monitor(long_trace) as process:
+            with killed_at_exit(monitor(long_trace)) as process:
                 _one_round(process, broker, chance)
             stored = read_journal(folder / "journal.sqlite")
             journalled |= dict.fromkeys((alert.boot, alert.seq) for alert in stored)
-        with monitor(quiet_trace) as last:
+        with killed_at_exit(monitor(quiet_trace)) as last:
             last.communicate()
 
         # The broker keeps order, so all that is coming has come when this has.

@@ -1,6 +1,7 @@
 """A real Mosquitto on loopback, a subscriber and a pseudo-terminal, for tests and measurements."""
 
 import contextlib
+import fcntl
 import getpass
 import json
 import os
@@ -9,6 +10,8 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
+import termios
 import threading
 import time
 import tty
@@ -21,6 +24,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 
 LOOPBACK = "127.0.0.1"
 MOSQUITTO = shutil.which("mosquitto", path=f"{os.environ.get('PATH')}:/usr/sbin")
+TERMINAL_READ_BUFFER = 4095
 
 
 def wait_until(condition: Callable[[], Any], seconds: float = 20.0) -> Any:
@@ -32,16 +36,30 @@ def wait_until(condition: Callable[[], Any], seconds: float = 20.0) -> Any:
     return result
 
 
-def free_port() -> int:
-    with socket.create_server((LOOPBACK, 0)) as probe:
-        return probe.getsockname()[1]
+@contextlib.contextmanager
+def killed_at_exit(process: subprocess.Popen[Any]) -> Iterator[subprocess.Popen[Any]]:
+    """Popen's own `with` would wait for ever for a process that hangs."""
+    with process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def _reserve_port() -> socket.socket:
+    """Bound but not listening: a broker can listen there, and nobody else is handed the port."""
+    holder = socket.socket()
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind((LOOPBACK, 0))
+    return holder
 
 
 class Mosquitto:
     """`port` is open to all. `guarded_port` has the listener options in `guard`."""
 
     def __init__(self, folder: Path, options: str = "", guard: str = "") -> None:
-        self.port, self.guarded_port = free_port(), free_port()
+        self._reserved = _reserve_port(), _reserve_port()
+        self.port, self.guarded_port = (holder.getsockname()[1] for holder in self._reserved)
         self.url = f"mqtt://{LOOPBACK}:{self.port}"
         self._config = folder / "mosquitto.conf"
         self._config.write_text(
@@ -73,6 +91,8 @@ class Mosquitto:
 
     def __exit__(self, *_: object) -> None:
         self.kill()
+        for holder in self._reserved:
+            holder.close()
 
     def _listening(self) -> bool:
         with socket.socket() as probe:
@@ -143,6 +163,9 @@ class SerialHost:
 
     def clog(self) -> None:
         """Fill the line, as a minute of the host not reading would."""
+        # The kernel fills the far end's buffer in its own time, which would make room again.
+        os.write(self._near, b"\n" * TERMINAL_READ_BUFFER)
+        wait_until(lambda: self._unread() == TERMINAL_READ_BUFFER)
         os.set_blocking(self._near, False)
         while select.select([], [self._near], [], 0.05)[1]:
             with contextlib.suppress(BlockingIOError):
@@ -184,6 +207,9 @@ class SerialHost:
     def __exit__(self, *_: object) -> None:
         if self.path.is_symlink():
             self.unplug()
+
+    def _unread(self) -> int:
+        return int.from_bytes(fcntl.ioctl(self._far, termios.FIONREAD, bytes(4)), sys.byteorder)
 
 
 def write_dozing_trace(path: Path, closures: int) -> None:
