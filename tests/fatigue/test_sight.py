@@ -53,6 +53,18 @@ def test_eyes_seen_steadily_but_seldom_are_reported_once(drive):
     assert (start.t, end.t) == pytest.approx((24, 71.5), abs=0.5)  # Five edges, each a frame out.
 
 
+def test_one_longer_gap_does_not_let_the_next_short_view_end_that_warning(drive):
+    spells = (EYES_HIDDEN, 4), (AWAKE, 1.5)
+    drive.repeat(5, *spells).see(EYES_HIDDEN, 5).repeat(5, *spells)
+    assert [alert.phase for alert in drive.alerts()] == ["start"]
+
+
+def test_a_lens_covered_now_and_then_over_an_empty_seat_is_one_warning(drive):
+    covered = Look(face=False, view=View.COVERED)
+    drive.see(NO_FACE, 20).repeat(5, (covered, 4), (NO_FACE, 1.5), (covered, 4), (NO_FACE, 6))
+    assert [alert.kind for alert in drive.alerts()] == ["driver_unseen"]
+
+
 def test_a_drink_taken_in_many_sips_raises_nothing(drive):
     drive.see(AWAKE, 10).repeat(20, (EYES_HIDDEN, 4), (AWAKE, 4.5))
     assert drive.alerts() == []
