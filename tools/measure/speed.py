@@ -143,11 +143,15 @@ def other_commands(folder: Path) -> None:
         "`locate`, 1,000 pictures": ["locate", *pictures],
         "`run`, a trace of 18,000 rows": ["run", "--source", trace],
         "`run`, 600 frames, start-up and decoding included": ["run", "--source", video],
+        "`run --annotate`, 600 frames": ["run", "--source", video, "--annotate", folder / "a.mp4"],
         "`record`, 600 frames": ["record", folder / "take.tar", "--source", video],
         "`report`, 12 hours": ["report", events, "-o", folder / "trip.html"],
     }.items():
         wall, processor, megabytes = measured(*LIDWATCH, *arguments)
         row(name, f"{wall:.2f}", f"{processor:.2f}", f"{megabytes:.0f}")
+    aim = (*LIDWATCH, "aim", "--source", video, "--port", 0)
+    *_, megabytes = measured("timeout", "--preserve-status", 6, *aim)
+    row("`aim`, with no browser", "", "", f"{megabytes:.0f}")
     row(
         "`run`, launch to first frame",
         f"{median(first_frame_s(video) for _ in range(5)):.2f}",
