@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from edge.face.anchor import Anchor
 from edge.face.checker import check_faces, face_between
 from edge.face.proposals import propose
 
@@ -10,4 +11,6 @@ def warm_up() -> None:
     """Load the networks and their kernels, or compile them, so that the first frame need not."""
     blank = np.zeros((32, 32), np.uint8)
     propose(blank, 1)
-    check_faces(blank, [face_between(10 + 16j, 22 + 16j)])
+    face = face_between(10 + 16j, 22 + 16j)
+    check_faces(blank, [face])
+    Anchor(blank, face).eyes(blank)

@@ -3,6 +3,7 @@
 import cmath
 import math
 
+from edge.face.anchor import Anchor
 from edge.face.checker import Face, check_faces
 from edge.face.lids import SEEN_UNDER, SHUT_OVER, judge_eyes, plainly_open
 from edge.face.reader import EyelidReader, Reading
@@ -46,6 +47,7 @@ class FaceTrack:
         self._readings: list[Reading] = []
         self._read_at = -math.inf
         self._turn = 0
+        self._anchor: Anchor | None = None
         detector.start(face.eyes)
 
     def read(self, pixels: Pixels, t: float, pupils: Pupils, detect: bool) -> tuple[Eye, Eye]:
@@ -65,6 +67,10 @@ class FaceTrack:
         wait = CHECK_WHILE_HIDDEN_S if hidden else CHECK_EVERY_S
         if t - self._checked_at >= wait - 1e-3 or (trouble and not self._trouble):
             readings = self._check(pixels, t, readings, pupils)
+            if all(map(plainly_open, readings)):
+                self._anchor = Anchor(pixels, self.face)
+        if trouble and self._anchor:
+            readings = self._hold_to(self._anchor, pixels, readings)
         self._trouble, self._readings, self._read_at = trouble, readings, t
 
         face = self.face
@@ -122,6 +128,18 @@ class FaceTrack:
             if reading.hidden < 0.9 and abs(found - centres[side]) > READ_AGAIN_OVER * abs(axis):
                 readings[side] = self._reader.read_at(pixels, (found,), axis)[0]
         return readings
+
+    def _hold_to(self, anchor: Anchor, pixels: Pixels, readings: list[Reading]) -> list[Reading]:
+        """Read again where the eyes must be, if the track has left them. No lid is any higher."""
+        face, centres = self.face, anchor.eyes(pixels)
+        if centres is None or not any(map(anchor.risen, face[:2], centres)):
+            return readings
+        self.face = face._replace(left=centres[0], right=centres[1])
+        readings = self._reader.read_at(pixels, centres, face.axis)
+        return [
+            r._replace(hidden=1.0) if anchor.risen(complex(r.x, r.y), centre) else r
+            for r, centre in zip(readings, centres, strict=True)
+        ]
 
     def _move_to(self, readings: list[Reading], left: complex, right: complex) -> None:
         """An eye that is not seen moves with the other."""

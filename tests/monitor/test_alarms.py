@@ -53,6 +53,13 @@ def test_a_head_that_sinks_out_of_view_keeps_the_alarm_rising():
     )
 
 
+@pytest.mark.parametrize("lighting", ["alternating", "steady"])
+def test_a_sleeper_who_slides_up_or_tips_back_is_not_taken_for_covered(lighting):
+    for sleeper in (Person().moves(1.1, down=-0.15), Person().turns(1.1, pitch=20)):
+        result = drive(Script(3, sleeper.shuts_eyes(1)), lighting=lighting)
+        assert result.alerts == approx({"microsleep": 2}, abs=0.2)
+
+
 def test_a_mirror_check_raises_nothing_and_a_long_look_does():
     driver = Person().turns(4, 1, yaw=42).turns(8, 4, yaw=-42)
     assert drive(Script(12, driver), fps=15).alerts == approx({"distracted": 11}, abs=0.3)

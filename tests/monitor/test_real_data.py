@@ -31,8 +31,9 @@ def test_a_swinging_head_alarms_only_once_it_strays(real_data):
     assert all(t >= 11.5 for kind, t in alerts if kind in CLOSURES)
 
 
-def test_covered_eyes_are_no_closure(real_data):
-    path = real_data / "blinks" / "000003M_FNN.avi"
+@pytest.mark.parametrize("name", ["000003M_FNN.avi", "000019F_FBN.avi", "000019F_UNN.avi"])
+def test_covered_eyes_are_no_closure(real_data, name):
+    path = real_data / "blinks" / name
     frames = list(VideoFile(path))
     own_eyes = [[(eye.x, eye.y) for eye in e.eyes] for e in watch(frames) if type(e) is FrameEvent]
     counts = false_closures_when_covered(path.name, frames, np.array(own_eyes))
