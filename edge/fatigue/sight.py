@@ -46,8 +46,8 @@ class Arrears:
         self.owed_s = min(max(self.owed_s + (-dt if seen else dt), 0.0), self._limit_s)
         self.active = self.owed_s > 0 if self.active else self.owed_s == self._limit_s
 
-    def cancel(self) -> None:
-        self.active, self.owed_s = False, 0.0
+    def settle(self, share_left: float) -> None:
+        self.active, self.owed_s = False, share_left * self._limit_s
 
 
 class SightRule:
@@ -69,8 +69,10 @@ class SightRule:
         blocked, unseen, arrears, alerts = self._blocked, self._unseen, self._arrears, self._alerts
         blocked.step(t, dt, not seen and view is not CLEAR)
         unseen.step(t, dt, not seen)
-        if blocked.active or (unseen.active and not arrears.active):
-            arrears.cancel()  # This time is being reported already.
+        if blocked.active:
+            arrears.settle(0)
+        elif unseen.active and not arrears.active:
+            arrears.settle(0.25)  # A steady view ends one long gap, but not a second soon after.
         else:
             arrears.step(dt, seen)
         self.troubled = unseen.faulty_s > 0 or blocked.faulty_s > 0 or arrears.owed_s > 0

@@ -59,6 +59,15 @@ def test_one_longer_gap_does_not_let_the_next_short_view_end_that_warning(drive)
     assert [alert.phase for alert in drive.alerts()] == ["start"]
 
 
+def test_long_gaps_with_short_views_between_soon_become_one_warning(drive):
+    assert len(drive.repeat(10, (EYES_HIDDEN, 9), (AWAKE, 1.5)).starts("driver_unseen")) == 2
+
+
+def test_a_mirror_check_just_after_sitting_down_raises_nothing_more(drive):
+    drive.see(NO_FACE, 20).see(AWAKE, 1.5).see(EYES_HIDDEN, 3).see(AWAKE, 5)
+    assert drive.starts("driver_unseen") == [about(8)]
+
+
 def test_a_lens_covered_now_and_then_over_an_empty_seat_is_one_warning(drive):
     covered = Look(face=False, view=View.COVERED)
     drive.see(NO_FACE, 20).repeat(5, (covered, 4), (NO_FACE, 1.5), (covered, 4), (NO_FACE, 6))
