@@ -5,7 +5,7 @@ import math
 
 from edge.face.anchor import Anchor
 from edge.face.checker import Face, check_faces
-from edge.face.lids import SEEN_UNDER, SHUT_OVER, judge_eyes, plainly_open
+from edge.face.lids import PLAINLY_SEEN, SEEN_UNDER, SHUT_OVER, judge_eyes, plainly_open
 from edge.face.reader import EyelidReader, Reading
 from edge.frames import Pixels
 from edge.observations import Eye, EyeState
@@ -132,9 +132,16 @@ class FaceTrack:
     def _hold_to(self, anchor: Anchor, pixels: Pixels, readings: list[Reading]) -> list[Reading]:
         """Read again where the eyes must be, if the track has left them. No lid is any higher."""
         face, centres = self.face, anchor.eyes(pixels)
-        if centres is None or not any(map(anchor.risen, face[:2], centres)):
+        if centres is None:
             return readings
-        self.face = face._replace(left=centres[0], right=centres[1])
+        if not any(map(anchor.risen, face[:2], centres)):
+            if any(r.shut > SHUT_OVER and r.hidden < PLAINLY_SEEN for r in readings):
+                self._anchor = None  # Real lids, to be followed wherever the head now goes.
+            return readings
+        held = face._replace(left=centres[0], right=centres[1])
+        if anchor.fit(pixels, face) >= anchor.fit(pixels, held):
+            return readings
+        self.face = held
         readings = self._reader.read_at(pixels, centres, face.axis)
         return [
             r._replace(hidden=1.0) if anchor.risen(complex(r.x, r.y), centre) else r

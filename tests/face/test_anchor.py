@@ -41,6 +41,19 @@ def test_something_still_in_front_of_a_moving_head_is_not_the_head(scene, band):
     assert Anchor(pixels, face).eyes(later) is None
 
 
+@pytest.mark.parametrize("rise", [24, 32, 40])
+@pytest.mark.parametrize("kind", ["side", "visor and wheel"])
+def test_a_shadow_that_stays_is_not_a_head_that_stayed(scene, kind, rise):
+    pixels, face = scene
+    shadow = np.ones(pixels.shape)
+    if kind == "side":
+        shadow[:, : round(face.middle.real)] = 0.25
+    else:
+        shadow[rows(face, -1, -0.45)] = shadow[rows(face, 0.55, 0.85)] = 0.25
+    before, later = ((np.roll(pixels, -up, axis=0) * shadow).astype(np.uint8) for up in (0, rise))
+    assert Anchor(before, face).eyes(later) is None
+
+
 def test_only_a_rise_is_suspect(scene):
     anchor = Anchor(*scene)
     assert anchor.risen(100 + 88j, 100 + 100j)

@@ -87,11 +87,15 @@ def false_closures_when_covered(name: str, frames: list[Frame], eyes: np.ndarray
     return counts
 
 
-def alarms_when_held(path: Path, frames: list[Frame], spans: list[Span]) -> bool:
-    """Holds the frame of the labelled blinks in which MediaPipe saw the least gap."""
+def most_shut(path: Path, frames: list[Frame], spans: list[Span]) -> int:
+    """The frame of the labelled blinks in which MediaPipe saw the least gap."""
     gaps = np.nan_to_num(mesh.lid_gaps(load_mesh(path.name)["points"]).max(axis=1), nan=1)
     blinking = [f.index for f in frames if any(start <= f.t <= end for start, end in spans)]
-    at = min(blinking, key=gaps.__getitem__)
+    return min(blinking, key=gaps.__getitem__)
+
+
+def alarms_when_held(path: Path, frames: list[Frame], spans: list[Span]) -> bool:
+    at = most_shut(path, frames, spans)
     first = max(at - 150, 0)
     events = watch(hold_frame(frames[first : at + 30], at - first, 1.5))
     return "microsleep" in dict(raised(events))
