@@ -4,8 +4,11 @@ The top edge of a hand, under a brow or a spectacle rim, looks like a shut lid. 
 wrongly would hide a sleep, so any doubt leaves it alone.
 """
 
+from functools import cached_property
+
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from edge.face.checker import Face
 from edge.face.patches import SIDE, cut_patch
@@ -19,7 +22,6 @@ BAND_ROWS = ((3, 9), (18, 29))
 """The patch's brows, and its nose and mouth. Either alone may be a visor or a steering wheel."""
 REACH_DOWN, REACH_ACROSS = 3, 4
 """In patch pixels. A nod, which also brings the brows closer to the eyes, goes much further."""
-FINER = 5
 ALIKE_OVER = 0.7
 
 
@@ -27,42 +29,61 @@ class Anchor:
     """Where the eyes were when last plainly open, and how the face around them looked."""
 
     def __init__(self, pixels: Pixels, face: Face) -> None:
-        self._face, self._look = face, _features(pixels, face)
+        self._face, self._patch = face, _cut(pixels, face)
 
     def eyes(self, pixels: Pixels) -> tuple[complex, complex] | None:
         """Where the brows and the mouth put the eyes now; None if the head has really moved."""
-        _, best, _, (column, row) = cv2.minMaxLoc(self._likeness(pixels, self._face))
-        across = (column + 0.5) / FINER - 0.5 - REACH_ACROSS
-        down = (row + 0.5) / FINER - 0.5 - REACH_DOWN
+        face = self._face
+        likeness = self._likeness(pixels, face)
+        row, column = divmod(int(likeness.argmax()), likeness.shape[1])
         # A best match at the rim may have a better one beyond it.
-        if best < ALIKE_OVER or abs(across) > REACH_ACROSS - 1 or abs(down) > REACH_DOWN - 1:
+        if abs(row - REACH_DOWN) == REACH_DOWN or abs(column - REACH_ACROSS) == REACH_ACROSS:
             return None
-        move = complex(across, down) * self._face.axis * SPAN / SIDE
-        return self._face.left + move, self._face.right + move
+        across = _summit(likeness[row], column) - REACH_ACROSS
+        down = _summit(likeness[:, column], row) - REACH_DOWN
+        move = complex(across, down) * face.axis * SPAN / SIDE
+        moved = face._replace(left=face.left + move, right=face.right + move)
+        return moved[:2] if self.fit(pixels, moved) > ALIKE_OVER else None
 
     def risen(self, eye: complex, expected: complex) -> bool:
         return ((expected - eye) / self._face.axis).imag > RISEN
 
     def fit(self, pixels: Pixels, face: Face) -> float:
-        """How like they were the brows and the mouth look, if the eyes are those of `face`."""
-        likeness = self._likeness(pixels, face)
-        return float(likeness[len(likeness) // 2, likeness.shape[1] // 2])
+        """How unchanged the brows and the mouth look, if the eyes are those of `face`."""
+        return float(self._likeness(pixels, face)[REACH_DOWN, REACH_ACROSS])
+
+    @cached_property
+    def _bands(self) -> list[np.ndarray]:
+        """Most anchors are replaced unused."""
+        look = _small_features(self._patch)[:, REACH_ACROSS:-REACH_ACROSS]
+        return [look[top:bottom] for top, bottom in BAND_ROWS]
 
     def _likeness(self, pixels: Pixels, face: Face) -> np.ndarray:
         """The worse band's correlation, for every small move from `face`."""
-        patch, bands = _features(pixels, face), []
-        for top, bottom in BAND_ROWS:
-            band = self._look[top:bottom, REACH_ACROSS:-REACH_ACROSS]
-            around = patch[top - REACH_DOWN : bottom + REACH_DOWN]
-            likeness = cv2.matchTemplate(around, band, cv2.TM_CCOEFF_NORMED)
-            bands.append(cv2.resize(likeness, None, None, FINER, FINER, cv2.INTER_CUBIC))
-        return np.min(bands, axis=0)
+        features, cosines = _small_features(_cut(pixels, face)), []
+        for (top, bottom), band in zip(BAND_ROWS, self._bands, strict=True):
+            # OpenCV's matchTemplate would keep 2 MB more of its code in memory.
+            around = features[top - REACH_DOWN : bottom + REACH_DOWN]
+            windows = sliding_window_view(around, band.shape).reshape(-1, band.size)
+            lengths = np.linalg.norm(windows, axis=1) * np.linalg.norm(band)
+            cosines.append(windows @ band.ravel() / (lengths + 1e-6))
+        return np.minimum(*cosines).reshape(2 * REACH_DOWN + 1, -1)
 
 
-def _features(pixels: Pixels, face: Face) -> np.ndarray:
-    """Small features only: the long edge of a shadow stays put while the head moves under it."""
+def _cut(pixels: Pixels, face: Face) -> np.ndarray:
     patch = np.empty((SIDE + 2, SIDE + 2), np.float32)
     cut_patch(pixels, face.middle + 1j * DROP * face.axis, face.axis * SPAN / SIDE, patch)
-    levels = np.log(patch[1:-1, 1:-1] + 8)
+    return patch[1:-1, 1:-1]
+
+
+def _small_features(patch: np.ndarray) -> np.ndarray:
+    """The long edge of a shadow stays put while the head moves under it, so it is taken out."""
+    levels = np.log(patch + 8)
     levels -= cv2.blur(levels, (1, 7))
     return levels - cv2.blur(levels, (9, 1))
+
+
+def _summit(values: np.ndarray, peak: int) -> float:
+    """The top of the parabola through the peak and its neighbours."""
+    before, best, after = values[peak - 1 : peak + 2].tolist()
+    return peak + (after - before) / (2 * (2 * best - before - after) + 1e-9)
