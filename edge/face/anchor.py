@@ -29,11 +29,11 @@ class Anchor:
     """Where the eyes were when last plainly open, and how the face around them looked."""
 
     def __init__(self, pixels: Pixels, face: Face) -> None:
-        self._face, self._patch = face, _cut(pixels, face)
+        self.face, self._patch = face, _cut(pixels, face)
 
     def eyes(self, pixels: Pixels) -> tuple[complex, complex] | None:
         """Where the brows and the mouth put the eyes now; None if the head has really moved."""
-        face = self._face
+        face = self.face
         likeness = self._likeness(pixels, face)
         row, column = divmod(int(likeness.argmax()), likeness.shape[1])
         # A best match at the rim may have a better one beyond it.
@@ -46,7 +46,7 @@ class Anchor:
         return moved[:2] if self.fit(pixels, moved) > ALIKE_OVER else None
 
     def risen(self, eye: complex, expected: complex) -> bool:
-        return ((expected - eye) / self._face.axis).imag > RISEN
+        return ((expected - eye) / self.face.axis).imag > RISEN
 
     def fit(self, pixels: Pixels, face: Face) -> float:
         """How unchanged the brows and the mouth look, if the eyes are those of `face`."""

@@ -131,9 +131,12 @@ class FaceTrack:
 
     def _hold_to(self, anchor: Anchor, pixels: Pixels, readings: list[Reading]) -> list[Reading]:
         """Read again where the eyes must be, if the track has left them. No lid is any higher."""
-        face, centres = self.face, anchor.eyes(pixels)
-        if centres is None:
-            return readings
+        face, centres = self.face, anchor.face[:2]
+        if any(map(anchor.risen, face[:2], centres)):  # A blink never gets as far as matching.
+            moved = anchor.eyes(pixels)
+            if moved is None:
+                return readings
+            centres = moved
         if not any(map(anchor.risen, face[:2], centres)):
             if any(r.shut > SHUT_OVER and r.hidden < PLAINLY_SEEN for r in readings):
                 self._anchor = None  # Real lids, to be followed wherever the head now goes.
