@@ -13,6 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from edge.face.checker import Face
 from edge.face.patches import SIDE, cut_patch
 from edge.frames import Pixels
+from edge.visible.still import refine_peak
 
 # Lengths are in eye distances.
 RISEN = 0.07
@@ -39,9 +40,8 @@ class Anchor:
         # A best match at the rim may have a better one beyond it.
         if abs(row - REACH_DOWN) == REACH_DOWN or abs(column - REACH_ACROSS) == REACH_ACROSS:
             return None
-        across = _summit(likeness[row], column) - REACH_ACROSS
-        down = _summit(likeness[:, column], row) - REACH_DOWN
-        move = complex(across, down) * face.axis * SPAN / SIDE
+        across, down = refine_peak(likeness, column, row)
+        move = complex(across - REACH_ACROSS, down - REACH_DOWN) * face.axis * SPAN / SIDE
         moved = face._replace(left=face.left + move, right=face.right + move)
         return moved[:2] if self.fit(pixels, moved) > ALIKE_OVER else None
 
@@ -81,9 +81,3 @@ def _small_features(patch: np.ndarray) -> np.ndarray:
     levels = np.log(patch + 8)
     levels -= cv2.blur(levels, (1, 7))
     return levels - cv2.blur(levels, (9, 1))
-
-
-def _summit(values: np.ndarray, peak: int) -> float:
-    """The top of the parabola through the peak and its neighbours."""
-    before, best, after = values[peak - 1 : peak + 2].tolist()
-    return peak + (after - before) / (2 * (2 * best - before - after) + 1e-9)

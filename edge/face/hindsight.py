@@ -19,7 +19,7 @@ class Hindsight:
 
     def keep(self, pixels: Pixels, driver: Face, t: float) -> None:
         if t - self._kept_at >= KEEP_EVERY_S:
-            self._kept.append((pixels.copy(), driver))
+            self._kept.append((pixels.copy(), driver))  # A field's buffer is used again.
             self._kept_at = t
 
     def company(self, faces: list[Face]) -> list[Face]:

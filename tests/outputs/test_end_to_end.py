@@ -29,17 +29,15 @@ def test_alerts_reach_mosquitto_sub_and_an_nmea_parser(request, source, broker, 
     source = request.getfixturevalue(source)
     subscriber.client.publish("lidwatch/ready/alert", "ready", 1, retain=True).wait_for_publish()
     listen = ["mosquitto_sub", "-h", "127.0.0.1", "-p", str(broker.port), "-q", "1", "-W", "300"]
-    with subprocess.Popen([*listen, "-t", "lidwatch/+/alert"], stdout=subprocess.PIPE) as sub:
-        try:
-            assert sub.stdout.readline() == b"ready\n"
-            with host.reading():
-                links = ["--mqtt", broker.url, "--serial", host.path]
-                run = subprocess.run([*RUN, "--source", source, *links], capture_output=True)
-            assert run.returncode == 0, run.stderr
-            printed = [e for e in map(json.loads, run.stdout.splitlines()) if e["type"] == "alert"]
-            published = [json.loads(sub.stdout.readline()) for _ in printed]
-        finally:
-            sub.kill()
+    sub = subprocess.Popen([*listen, "-t", "lidwatch/+/alert"], stdout=subprocess.PIPE)
+    with killed_at_exit(sub):
+        assert sub.stdout.readline() == b"ready\n"
+        with host.reading():
+            links = ["--mqtt", broker.url, "--serial", host.path]
+            run = subprocess.run([*RUN, "--source", source, *links], capture_output=True)
+        assert run.returncode == 0, run.stderr
+        printed = [e for e in map(json.loads, run.stdout.splitlines()) if e["type"] == "alert"]
+        published = [json.loads(sub.stdout.readline()) for _ in printed]
     assert "microsleep" in {alert["kind"] for alert in printed}
     assert all(a.items() <= b.items() for a, b in zip(printed, published, strict=True))
     assert {alert["source"] for alert in published} == {"file"}

@@ -6,7 +6,6 @@ import os
 import re
 import subprocess
 import sys
-from contextlib import contextmanager
 
 import jsonschema
 import pytest
@@ -14,7 +13,7 @@ import pytest
 from edge.events import Blink, Health, Summary
 from edge.settings import outputs as output_settings
 from tests.outputs.samples import alert, frame, parsed, status
-from tools.measure.delivery_rig import wait_until
+from tools.measure.delivery_rig import killed_at_exit, wait_until
 from tools.schema import SCHEMA_FILE, build_schema
 
 DOCS = SCHEMA_FILE.parent
@@ -71,14 +70,9 @@ def test_every_setting_is_documented(table):
     assert [name for name in fields if f"`{table}.{name}`" not in page] == []
 
 
-@contextmanager
 def example(name, *arguments, **options):
     command = [sys.executable, DOCS / "examples" / name, *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
+    return killed_at_exit(subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options))
 
 
 def test_the_standard_output_example(start):

@@ -17,7 +17,7 @@ from edge.frames import Frame
 from tools import mesh
 from tools.data import data_folder, load_mesh
 from tools.measure.tampering import hold_frame
-from tools.measure.videos import labelled_blinks, most_shut, raised, watch
+from tools.measure.videos import alarms, labelled_blinks, most_shut
 
 TRIALS_A_CLIP = 6
 
@@ -53,10 +53,6 @@ def leaning(
             frame.pixels, matrix, frame.pixels.shape[::-1], borderMode=cv2.BORDER_REPLICATE
         )
         yield replace(frame, pixels=moved)
-
-
-def alarms(frames: list[Frame]) -> bool:
-    return "microsleep" in dict(raised(watch(frames)))
 
 
 def main() -> None:

@@ -38,6 +38,10 @@ def raised(events: list[Event]) -> list[tuple[str, float]]:
     return [(e.kind.value, e.t) for e in events if isinstance(e, Alert) and e.phase == "start"]
 
 
+def alarms(frames: Iterable[Frame]) -> bool:
+    return "microsleep" in dict(raised(watch(frames)))
+
+
 def labelled_blinks() -> dict[str, list[Span]]:
     spans = defaultdict(list)
     with (data_folder() / "blinks" / "blinks.csv").open(newline="") as file:
@@ -97,8 +101,7 @@ def most_shut(path: Path, frames: list[Frame], spans: list[Span]) -> int:
 def alarms_when_held(path: Path, frames: list[Frame], spans: list[Span]) -> bool:
     at = most_shut(path, frames, spans)
     first = max(at - 150, 0)
-    events = watch(hold_frame(frames[first : at + 30], at - first, 1.5))
-    return "microsleep" in dict(raised(events))
+    return alarms(hold_frame(frames[first : at + 30], at - first, 1.5))
 
 
 def main() -> None:
@@ -127,11 +130,11 @@ def main() -> None:
         print(f"Blinks, {group}: F1 {f1_score(counts):.1f} {dict(counts)}")
     print(f"Eyes judged in {100 * judged[True] / judged.total():.2f}% of {judged.total()} frames")
     print(f"Eyes covered for 2 s: {coverings.pop('false', 0)} closure alerts {dict(coverings)}")
-    clips = [alarm for alarms in held.values() for alarm in alarms]
+    clips = [alarm for results in held.values() for alarm in results]
     print(
         f"Shut frame held for 1.5 s: {sum(map(any, held.values()))} of {len(held)} people alarm, "
         f"in {sum(clips)} of {len(clips)} clips",
-        {person: alarms for person, alarms in held.items() if not all(alarms)} or "",
+        {person: results for person, results in held.items() if not all(results)} or "",
     )
 
 
