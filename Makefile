@@ -36,7 +36,7 @@ benchmark: $(VENV)/.installed $(PEER)/.installed
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install -q -e '.[aim]' $(PINS)
+	$(BIN)/pip install -q -e '.[aim,office]' $(PINS)
 	touch $@
 
 $(VENV)/.with-%: $(VENV)/.installed

@@ -49,6 +49,7 @@ class FrameEvent(Timed, tag="frame"):
     index: int
     mode: Mode
     eyes: tuple[EyeReport, ...]
+    gaze: tuple[float, float] | None = None  # yaw and pitch, in degrees from straight ahead
 
 
 class Blink(Timed, tag="blink"):

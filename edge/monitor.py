@@ -10,13 +10,13 @@ import cv2
 from edge import infrared, tracking, visible
 from edge.errors import InputError
 from edge.events import Event
+from edge.fatigue.judge import NOTHING_KNOWN, Judge
 from edge.feedback import CaptureHint, VehicleState
 from edge.frames import Frame, checked_pixels
 from edge.observations import Observation
 from edge.settings import Settings
 from edge.settings.seat import SeatSettings
 from edge.tracking.observer import Observer
-from edge.trip import NOTHING_KNOWN, Trip
 
 STANDBY = CaptureHint(standby=True)
 
@@ -30,7 +30,7 @@ def warm_up() -> None:
         package.warm_up()
 
 
-class Monitor(Trip):
+class Monitor(Judge):
     def __init__(self, settings: Settings | None = None) -> None:
         settings = settings or Settings()
         super().__init__(settings)

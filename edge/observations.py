@@ -71,6 +71,14 @@ class HeadPose:
 
 
 @dataclass(slots=True)
+class Gaze:
+    """Degrees by which the eyes are turned in the head. Add the head's angles for the whole look."""
+
+    yaw: float
+    pitch: float
+
+
+@dataclass(slots=True)
 class Mouth:
     opening: float
     """The gap between the lips, in eye distances. Speech stays under about 0.3."""
@@ -99,8 +107,17 @@ class Observation:
 
     Eye positions are in the source's pixels; the head's pose is that of the upright picture.
     """
+    gaze: Gaze | None = None
+    """None while no pupil can be placed."""
+    face_change: float | None = None
+    """How much the mouth and chin have just changed, apart from shaking. 0 is a still face."""
+    flaw: Impairment | None = None
+    """The lids are read, but the picture is so near to this fault that a sleep might be missed."""
+    seat_in_doubt: bool = False
+    """Two faces could each be the driver's, and no seat region says which."""
 
     def again(self, t: float, index: int) -> "Observation":
         """The same of a later frame. `dataclasses.replace` would cost ten times as much."""
         seen = self.mode, self.eyes, self.head, self.driver, self.view, self.gap_in_eye_distances
-        return Observation(t, index, *seen, self.mouth, self.rotation)
+        signs = self.mouth, self.rotation, self.gaze, self.face_change
+        return Observation(t, index, *seen, *signs, self.flaw, self.seat_in_doubt)

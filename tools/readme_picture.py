@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 from edge.monitor import Monitor
-from edge.outputs.drawing import SceneBuilder
-from edge.outputs.overlay import annotate
+from edge.outputs.video.drawing import SceneBuilder
+from edge.outputs.video.overlay import annotate
 from edge.settings import Settings
 from edge.sim import SimulatedCab, demo_drive
 from tools.data import ROOT

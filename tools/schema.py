@@ -7,8 +7,15 @@ from typing import Any
 import msgspec
 
 from edge.events import Event
+from edge.outputs.journal.records import (
+    CurvesRecord,
+    Damage,
+    Minute,
+    TripSummary,
+    UnitReport,
+    YawnRecord,
+)
 from edge.outputs.messages import PROTOCOL_VERSION, Heartbeat, SentAlert, State
-from edge.outputs.records import CurvesRecord, Damage, Minute, TripSummary, UnitReport, YawnRecord
 
 SCHEMA_FILE = Path(__file__).parents[1] / "docs" / "events.schema.json"
 

@@ -21,7 +21,7 @@ from edge.settings import Settings
 from edge.settings.seat import SeatSettings
 
 if TYPE_CHECKING:
-    from edge.aim.live import LiveView
+    from edge.unit.aim.live import LiveView
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +47,7 @@ def command(config: Path | None, host: str, port: int, **flags: object) -> None:
     """
     from edge.capture.pacing import Pace
     from edge.capture.source import source_kind
-    from edge.pipeline import Pipeline
+    from edge.unit.pipeline import Pipeline
 
     settings = chosen_settings(config, **flags)
     live = source_kind(settings.source) == "camera"
@@ -81,9 +81,9 @@ def serving(
         raise LidwatchError(f"the page needs the extra `aim`; install it with: {install}")
     import segno
 
-    from edge.aim.live import LiveView
-    from edge.aim.server import AimServer
     from edge.outputs.messages import device_id
+    from edge.unit.aim.live import LiveView
+    from edge.unit.aim.server import AimServer
 
     def announce() -> None:
         view.showing.wait()

@@ -9,10 +9,10 @@ from rich.console import Console
 from edge.capture.pacing import Pace
 from edge.cli.demo_view import Commentary, Dashboard
 from edge.cli.options import annotate_option, with_sound
-from edge.outputs.drawing import AnnotatedVideo
-from edge.pipeline import Pipeline
+from edge.outputs.taps import Tap
+from edge.outputs.video.drawing import AnnotatedVideo
 from edge.settings import Settings
-from edge.taps import Tap
+from edge.unit.pipeline import Pipeline
 
 
 @click.command()

@@ -19,8 +19,8 @@ def command(config: Path | None, source: str | None) -> None:
     Stop the service first, and sit in the driver's seat, out of the sun. Without --config, the
     service's settings are checked if there are any. The exit status is 1 if a check fails.
     """
-    from edge.doctor import examine
-    from edge.doctor.finding import Finding
+    from edge.unit.doctor import examine
+    from edge.unit.doctor.finding import Finding
 
     if config is None and SERVICE_CONFIG.exists():
         config = SERVICE_CONFIG

@@ -12,7 +12,7 @@ from edge.errors import HardwareError
 from edge.settings import Lighting, Settings, load_settings
 
 if TYPE_CHECKING:
-    from edge.feed import Attached
+    from edge.unit.feed import Attached
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -64,7 +64,7 @@ def with_sound(settings: Settings) -> Settings:
 def running_service(settings: Settings, named: object) -> "Attached | None":
     """The service, if it has the camera that is wanted. Unless a source is `named`, any will do."""
     from edge.capture.source import source_kind
-    from edge.feed import Attached
+    from edge.unit.feed import Attached
 
     if source_kind(settings.source) != "camera":
         return None

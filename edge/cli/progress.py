@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from edge.pipeline import Pipeline
+from edge.unit.pipeline import Pipeline
 
 LONG_RUN_S, REFRESH_S = 1.5, 0.25
 

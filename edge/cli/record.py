@@ -8,16 +8,16 @@ from pathlib import Path
 
 import click
 
-from edge.capture.recording_writer import Recorder
 from edge.capture.source import source_kind
 from edge.cli.options import chosen_settings, running_service, source_options, stop_on_signals
 from edge.errors import InputError
 from edge.events import Event
 from edge.frames import Frame
 from edge.observations import Observation
-from edge.pipeline import Pipeline
-from edge.sources import is_trace
-from edge.taps import Tap
+from edge.outputs.taps import Tap
+from edge.outputs.video.recorder import Recorder
+from edge.unit.pipeline import Pipeline
+from edge.unit.sources import is_trace
 
 log = logging.getLogger(__name__)
 

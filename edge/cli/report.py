@@ -59,8 +59,8 @@ def command(
     Each of EVENTS is the output of `lidwatch run`, a journal, or a capture made with
     `mosquitto_sub -v -t 'lidwatch/#'`. `-` is standard input.
     """
-    from edge.report.build import build_report
-    from edge.report.period import Period
+    from edge.office.history.period import Period
+    from edge.office.report.build import build_report
 
     if first and last and first > last:
         raise click.UsageError(f"--from {first} is after --to {last}")

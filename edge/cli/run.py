@@ -59,10 +59,10 @@ def command(
     from edge.capture.source import source_kind
     from edge.cli.progress import progress_bar
     from edge.outputs.hub import without_outputs
-    from edge.outputs.journal import journal_path
-    from edge.pipeline import Pipeline
-    from edge.service import choose_settings
-    from edge.sources import is_trace
+    from edge.outputs.journal.store import journal_path
+    from edge.unit.pipeline import Pipeline
+    from edge.unit.service import choose_settings
+    from edge.unit.sources import is_trace
 
     settings = chosen_settings(choose_settings(config), **flags)
     live = source_kind(settings.source) == "camera"
@@ -93,7 +93,7 @@ def command(
     )
     with ExitStack() as stack:
         if annotate:
-            from edge.outputs.drawing import AnnotatedVideo
+            from edge.outputs.video.drawing import AnnotatedVideo
 
             if is_trace(settings.source):
                 raise InputError(f"{settings.source}: an eyelid trace has no pictures to annotate")
@@ -109,7 +109,7 @@ def command(
 
             pipeline.taps.append(stack.enter_context(recording(record, settings.source)))
         if live and {"NOTIFY_SOCKET", "RUNTIME_DIRECTORY"} <= set(os.environ):
-            from edge.feed import Feed
+            from edge.unit.feed import Feed
 
             pipeline.taps.append(stack.enter_context(Feed(settings, pipeline.set_seat)))
         # Events on the same terminal would tear the bar, and show progress by themselves.

@@ -91,7 +91,7 @@ def _draw(
 
     import cv2
 
-    from edge.outputs.overlay import draw_faces
+    from edge.outputs.video.overlay import draw_faces
 
     names = (f"{original.stem}{f'-{n}' if n > 1 else ''}.png" for n in count(1))
     try:

@@ -52,6 +52,16 @@ class Policy:
         """What the latest `drowsiness` was scored from."""
         return self._drowsiness.signs
 
+    @property
+    def alarming(self) -> bool:
+        return self._closure.alarming
+
+    def set_limits(self, settings: FatigueSettings) -> None:
+        self._settings = self._closure._settings = self._attention._settings = settings
+        self._closure._limits = (settings.microsleep_s, settings.sleep_s, settings.unresponsive_s)
+        self._alerts._mute_below_kmh = settings.mute_below_kmh
+        self._alerts.follow(self._t or 0.0, self._alerts.vehicle)
+
     def quiet_s(self) -> float:
         """The least time from the last frame to one that could start or end an alert."""
         t, settings = self._t, self._settings

@@ -8,7 +8,7 @@ from edge.events import Curves, Event, EyeReport, FrameEvent
 from edge.frames import Frame
 from edge.observations import EyeState, Observation
 from edge.outputs.privacy import Screen
-from edge.taps import Tap
+from edge.outputs.taps import Tap
 
 BEFORE_S = 10.0
 SAMPLE_EVERY_S = 0.095  # Under a tenth, so that no frame rate rounds it up to the next frame.

@@ -11,23 +11,23 @@ from typing import BinaryIO, Self, TypeVar
 
 from msgspec.structs import replace
 
-from edge.background import Missing, Part
 from edge.errors import LidwatchError
 from edge.events import Alert, Event, FrameEvent, SourceKind, Status, Summary
 from edge.outputs.curves import CurveTap
-from edge.outputs.journal import journal_path
-from edge.outputs.journal_reader import clip_folder
-from edge.outputs.labels import Clock, Sender
+from edge.outputs.journal.labels import Clock, Sender
+from edge.outputs.journal.logbook import Logbook
+from edge.outputs.journal.outbox import Outbox
+from edge.outputs.journal.reader import clip_folder
+from edge.outputs.journal.store import journal_path
 from edge.outputs.lines import EveryLine, LiveLines
 from edge.outputs.log import live_logs
-from edge.outputs.logbook import Logbook
 from edge.outputs.messages import device_id
-from edge.outputs.outbox import Outbox
 from edge.outputs.output import Output
 from edge.outputs.privacy import SHARED_RECORDS, Screen
+from edge.outputs.taps import Tap
 from edge.settings import Settings
 from edge.settings.outputs import VehicleSettings
-from edge.taps import Tap
+from edge.threads.background import Missing, Part
 from edge.vehicle.inputs import speed_inputs
 from edge.vehicle.readings import Vehicle
 
@@ -196,7 +196,7 @@ class Outputs:
     def _open_clips(self, journal: Path) -> None:
         wanted = self._settings.clips
         if wanted.enabled or os.path.isdir(clip_folder(journal)):  # noqa: PTH112 - never raises
-            from edge.outputs.clips import ClipTap, ClipWriter
+            from edge.outputs.video.clips import ClipTap, ClipWriter
 
             writer = ClipWriter(journal, wanted, self._sender)
             self._parts.append(writer)

@@ -11,12 +11,12 @@ from collections import deque
 from collections.abc import Callable
 from typing import BinaryIO
 
-from edge.background import BackgroundPart
 from edge.errors import InputError
 from edge.events import Alert, Event, FrameEvent, Summary
 from edge.outputs.messages import json_line
 from edge.outputs.output import Output
 from edge.outputs.readable import ReadableLines
+from edge.threads.background import BackgroundPart
 
 QUEUE_LENGTH = 2000
 

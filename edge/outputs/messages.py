@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from edge.events import AlertKind, SourceKind, Status
-from edge.outputs.records import AlertRecord
+from edge.outputs.journal.records import AlertRecord
 from edge.settings.outputs import DeviceSettings
 
 PROTOCOL_VERSION = 1

@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 
-from edge.background import Part
 from edge.events import Event
+from edge.threads.background import Part
 
 
 class Output(Part, ABC):

@@ -20,6 +20,7 @@ from edge.settings.outputs import (
     JournalSettings,
     MqttSettings,
     PrivacySettings,
+    RemoteSettings,
     SerialSettings,
     SpeakerSettings,
     VehicleSettings,
@@ -46,6 +47,12 @@ class Settings(Section, frozen=True):
     """How any other than the Pi camera is lit: "steady", "alternating" or "interlaced"."""
     video_fps: Annotated[float, Meta(ge=1, le=1000)] | None = None
     """The frame rate of a video file that has no timestamps, or wrong ones."""
+    pixel_aspect: Annotated[float, Meta(ge=0.25, le=4)] | None = None
+    """A pixel's width over its height, if the source gives a wrong one. A picture that looks half
+    as wide as it should needs 2."""
+    models: str = "default"
+    """The trained models: "default", "open" for those made only from openly licensed data, or a
+    folder of your own."""
     device: DeviceSettings = field(default_factory=DeviceSettings)
     camera: CameraSettings = field(default_factory=CameraSettings)
     leds: LedSettings = field(default_factory=LedSettings)
@@ -62,6 +69,7 @@ class Settings(Section, frozen=True):
     journal: JournalSettings = field(default_factory=JournalSettings)
     clips: ClipSettings = field(default_factory=ClipSettings)
     privacy: PrivacySettings = field(default_factory=PrivacySettings)
+    remote: RemoteSettings = field(default_factory=RemoteSettings)
 
 
 def load_settings(path: Path | None, quiet: bool = False) -> Settings:

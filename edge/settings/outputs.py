@@ -152,3 +152,10 @@ class PrivacySettings(Section, frozen=True):
     Pictures never do."""
     withhold_muted: bool = False
     """Neither send nor keep muted alerts, or the driver's figures while the vehicle is slow."""
+
+
+class RemoteSettings(Section, frozen=True):
+    send_clips: bool = False
+    """Send an alert's clip when the office asks for it. Off, because it shows a person."""
+    accept_settings: bool = False
+    """Let the office change alarm times, speeds and the volume, within fixed bounds."""

@@ -182,6 +182,7 @@ class Observer:
         if head is not self._posed:  # The mouth is read as often as the pose.
             self._posed, self._mouth = head, self._mouth_network.read(pixels, track.bridge, head)
         observation.mouth = self._mouth
+        observation.gaze, observation.face_change = track.gaze, track.face_change
 
     def _find_driver(self, pixels: Pixels, t: float, pupils: PupilView, just_lost: bool) -> None:
         cabin, number = self.cabin, self.cabin.driver_number

@@ -9,7 +9,7 @@ from edge.infrared import PupilPair
 from edge.nets.eye_state import EyeReading, EyeStateNetwork
 from edge.nets.head_pose import Head, HeadPoseNetwork
 from edge.nets.patch_network import probability
-from edge.observations import Eye, EyeState
+from edge.observations import Eye, EyeState, Gaze
 from edge.tracking import eye_filter
 from edge.tracking.eye_filter import UNMEASURED
 from edge.tracking.eyelids import BOTH_SHOW_YAW, READABLE_UNDER, SUNGLASSES_OVER, Readings, decide
@@ -80,6 +80,8 @@ class Track:
         if head.score > SURE_OVER:
             self.sure_at = t
         self.glowing_pupils = 0
+        self.gaze: Gaze | None = None
+        self.face_change: float | None = None
         self._estimate = eye_filter.start(self._filter, head.left, head.right, head.variance)
         self._posed_at, self._read_at = t, -math.inf
         self._readings: Readings | None = None

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from edge.errors import InputError
-from edge.reconnecting import Reconnecting
 from edge.settings.outputs import VehicleSettings
+from edge.threads.reconnecting import Reconnecting
 from edge.vehicle.j1939 import GROUP_MASK, GROUPS, J1939Reader
 from edge.vehicle.readings import Vehicle
 

@@ -10,7 +10,7 @@ import msgspec
 
 from edge.errors import InputError
 from edge.feedback import VehicleState
-from edge.reconnecting import Reconnecting
+from edge.threads.reconnecting import Reconnecting
 from edge.vehicle.readings import MAX_SPEED_KMH, LowSpeedDebouncer, Vehicle
 
 WATCH = b'?WATCH={"enable":true,"json":true}\n'

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from edge.background import BackgroundPart
 from edge.settings import Settings
+from edge.threads.background import BackgroundPart
 from edge.vehicle.readings import Vehicle
 
 Opener = Callable[[], BackgroundPart]

@@ -11,7 +11,7 @@ from functools import partial
 import serial
 
 from edge.errors import InputError
-from edge.reconnecting import Reconnecting
+from edge.threads.reconnecting import Reconnecting
 from edge.vehicle.nmea import NmeaReader
 from edge.vehicle.readings import Vehicle
 

@@ -18,11 +18,11 @@ from edge.capture.source import public_name
 from edge.capture.stream import Lag, Stream
 from edge.errors import InputError
 from edge.events import Alert
-from edge.pipeline import Pipeline
+from edge.outputs.taps import Tap
 from edge.settings import Settings
 from edge.sim import Person, Script, SimulatedCab, write_video
-from edge.sources import open_source
-from edge.taps import Tap
+from edge.unit.pipeline import Pipeline
+from edge.unit.sources import open_source
 from tools.measure.delivery_rig import killed_at_exit, wait_until
 
 

@@ -9,12 +9,12 @@ from edge.capture.source import FrameSource
 from edge.errors import HardwareError, InputError
 from edge.events import Alert
 from edge.frames import Frame
-from edge.outputs.alarm import NO_SOUND, Alarm
-from edge.pipeline import Pipeline
+from edge.outputs.sound.alarm import NO_SOUND, Alarm
+from edge.outputs.taps import Tap
 from edge.settings import Settings
 from edge.settings.seat import SeatSettings
 from edge.sim import Person, Script, SimulatedCab
-from edge.taps import Tap
+from edge.unit.pipeline import Pipeline
 
 
 @pytest.mark.parametrize("error", [InputError("camera.fps is too fast"), ZeroDivisionError()])

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from edge.events import Alert, FrameEvent
 from edge.observations import Impairment, View
-from edge.outputs.sounds import ALARM_HZ, Sounds
+from edge.outputs.sound.sounds import ALARM_HZ, Sounds
 from edge.settings.fatigue import FatigueSettings
 from tests.fatigue.story import (
     ASIDE,

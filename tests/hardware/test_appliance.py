@@ -12,12 +12,12 @@ from types import SimpleNamespace
 import msgspec
 import pytest
 
-from edge import service
 from edge.capture import webcam
 from edge.capture.pi import camera as pi_camera
 from edge.errors import HardwareError
-from edge.pipeline import Pipeline
 from edge.settings import Settings, load_settings
+from edge.unit import service
+from edge.unit.pipeline import Pipeline
 from tests.hardware.fake_sensor import MODELS
 from tools import default_config
 
@@ -100,7 +100,7 @@ def test_the_watchdog_outlasts_the_wait_for_a_camera():
 
 
 def test_the_unit_waits_between_failed_starts_without_timing_out():
-    assert re.search(r"(?m)^ExecStartPre=-\S+ -m edge.service$", UNIT.read_text())
+    assert re.search(r"(?m)^ExecStartPre=-\S+ -m edge.unit.service$", UNIT.read_text())
     assert seconds("TimeoutStartSec") > max(service.WAITS_S) + 10
 
 

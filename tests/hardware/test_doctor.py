@@ -6,16 +6,22 @@ from unittest.mock import Mock
 import pytest
 from click.testing import CliRunner
 
-from edge import service
 from edge.capture.pi import pins
 from edge.capture.pi.health import BoardHealth
 from edge.cli import main
-from edge.doctor import board, examine, trial
-from edge.doctor.board import check_health, check_permissions, check_pins, check_storage, check_uart
-from edge.doctor.trial import run_trial
 from edge.errors import HardwareError, InputError
-from edge.outputs import speaker
+from edge.outputs.sound import speaker
 from edge.settings import Settings
+from edge.unit import service
+from edge.unit.doctor import board, examine, trial
+from edge.unit.doctor.board import (
+    check_health,
+    check_permissions,
+    check_pins,
+    check_storage,
+    check_uart,
+)
+from edge.unit.doctor.trial import run_trial
 from tests.hardware.bench import settings_with
 from tests.hardware.driver_scene import driver_scenes
 from tests.hardware.fake_sensor import Flaws, Scene

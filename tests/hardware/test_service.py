@@ -10,13 +10,13 @@ from pathlib import Path
 
 import pytest
 
-from edge import service
 from edge.errors import InputError
-from edge.outputs.journal import journal_path
-from edge.outputs.journal_reader import read_journal
-from edge.pipeline import Pipeline
-from edge.service import Notifier, choose_settings, wait_before_start
+from edge.outputs.journal.reader import read_journal
+from edge.outputs.journal.store import journal_path
 from edge.settings import load_settings
+from edge.unit import service
+from edge.unit.pipeline import Pipeline
+from edge.unit.service import Notifier, choose_settings, wait_before_start
 
 
 @pytest.fixture(params=["path", "abstract"])
@@ -223,6 +223,6 @@ def test_after_a_run_that_worked_the_restarts_are_quick_again(start):
 
 def test_the_units_command_counts_its_start(start):
     subprocess.run(
-        [sys.executable, "-m", "edge.service"], cwd=Path(__file__).parents[2], check=True
+        [sys.executable, "-m", "edge.unit.service"], cwd=Path(__file__).parents[2], check=True
     )
     assert [start(0) > 0 for _ in range(4)] == [False, False, False, True]

@@ -9,8 +9,8 @@ from pytest import approx
 
 from edge.events import Alert, Blink, Status
 from edge.monitor import Monitor
-from edge.pipeline import Pipeline
 from edge.sim import Person, Script, SimulatedCab
+from edge.unit.pipeline import Pipeline
 from tests.hardware.bench import Bench, settings_with
 from tests.hardware.driver_scene import driver_scenes
 from tests.hardware.virtual_clock import VirtualClock

@@ -3,10 +3,10 @@
 import numpy as np
 
 from edge.events import Alert
+from edge.fatigue.judge import Judge
 from edge.frames import Frame
 from edge.observations import Eye, EyeState, HeadPose, Mode, Observation
 from edge.settings import Settings
-from edge.trip import Trip
 
 EYES = {
     "open": (Eye(0, 0, EyeState.OPEN, 0.15),) * 2,
@@ -20,7 +20,7 @@ class Cab:
     """A picture's brightness tells what the eyes were doing."""
 
     def __init__(self, outputs, fps=20):
-        self.outputs, self._fps, self._trip, self._index = outputs, fps, Trip(Settings()), 0
+        self.outputs, self._fps, self._judge, self._index = outputs, fps, Judge(Settings()), 0
         self._pictures = {name: np.full((96, 128), v, np.uint8) for name, v in BRIGHTNESS.items()}
 
     def drive(self, seconds, eyes="open"):
@@ -31,7 +31,7 @@ class Cab:
             shown = "shut" if eyes == "open" and 2 <= t % 4 < 2.15 else eyes
             head = None if eyes == "away" else HeadPose(4, -3, 0, 3)
             seen = Observation(t, self._index, Mode.VISIBLE, EYES[shown], head)
-            events = self._trip.judge(seen, self.outputs.vehicle(), 0.0)
+            events = self._judge.judge(seen, self.outputs.vehicle(), 0.0)
             self.outputs.send(events)
             for tap in self.outputs.taps:
                 tap.see(Frame(self._pictures[eyes], t, self._index), seen, events)
@@ -46,5 +46,5 @@ class Cab:
         return start.muted
 
     def stop(self):
-        self.outputs.send(self._trip.finish())
+        self.outputs.send(self._judge.finish())
         self.outputs.close()

@@ -4,8 +4,8 @@ from operator import xor
 from pynmeagps import NMEAReader
 
 from edge.events import Alert, AlertKind, FrameEvent, Status
-from edge.outputs.journal_reader import read_journal
-from edge.outputs.records import type_of
+from edge.outputs.journal.reader import read_journal
+from edge.outputs.journal.records import type_of
 
 
 def alert(t=7.0, kind="microsleep", phase="start", **fields):

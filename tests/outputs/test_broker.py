@@ -8,11 +8,11 @@ from contextlib import contextmanager, suppress
 import pytest
 import trustme
 
-from edge.doctor.io_checks import check_outputs
 from edge.errors import InputError
 from edge.events import Summary
 from edge.outputs.mqtt.broker import read_broker
 from edge.settings import BuzzerSettings, DeviceSettings, MqttSettings, Settings
+from edge.unit.doctor.io_checks import check_outputs
 from tests.outputs.samples import alert, status
 from tools.measure.delivery_rig import Mosquitto, Subscriber, wait_until
 

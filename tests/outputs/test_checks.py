@@ -2,8 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 
-from edge.doctor.io_checks import check_outputs
 from edge.settings import Settings
+from edge.unit.doctor.io_checks import check_outputs
 from tests.outputs.samples import rmc
 from tools.measure.delivery_rig import SerialHost, wait_until
 
@@ -27,7 +27,7 @@ def test_a_sound_installation_passes_and_no_event_is_sent(
 
 
 def test_each_fault_comes_with_its_remedy(pins, broker, host, journal, tmp_path, monkeypatch):
-    monkeypatch.setattr("edge.doctor.io_checks.LISTEN_S", 0.1)
+    monkeypatch.setattr("edge.unit.doctor.io_checks.LISTEN_S", 0.1)
     broker.kill()
     journal.parent.write_text("in the way")
     serial = {"port": str(tmp_path / "absent"), "speed_port": str(host.path)}

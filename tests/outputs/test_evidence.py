@@ -8,9 +8,9 @@ from itertools import pairwise
 import cv2
 import pytest
 
-from edge.outputs.clips import QUEUE_LENGTH, ClipWriter
-from edge.outputs.journal_reader import clips_beside
-from edge.outputs.labels import Clock
+from edge.outputs.journal.labels import Clock
+from edge.outputs.journal.reader import clips_beside
+from edge.outputs.video.clips import QUEUE_LENGTH, ClipWriter
 from tests.outputs.driving import BRIGHTNESS, Cab
 from tests.outputs.samples import kept
 from tools.measure.delivery_rig import wait_until
@@ -130,7 +130,7 @@ def test_a_hung_encoder_holds_up_no_alert_and_fills_no_memory(start, monkeypatch
 
 
 def test_a_nearly_full_disk_is_left_to_the_journal(start, journal, monkeypatch, caplog):
-    monkeypatch.setattr("edge.outputs.clips.LEAVE_FREE_BYTES", 10**18)
+    monkeypatch.setattr("edge.outputs.video.clips.LEAVE_FREE_BYTES", 10**18)
     cab = Cab(start(clips=CLIPS))
     cab.dozes()
     wait_until(lambda: "clips" in cab.outputs.stuck() and "nearly full" in caplog.text)

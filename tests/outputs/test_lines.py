@@ -49,7 +49,7 @@ def test_a_file_waits_for_its_reader_and_loses_nothing(start, pipe):
 
 @pytest.mark.parametrize("blocking", [True, False])
 def test_a_camera_outruns_a_stalled_reader_and_keeps_the_alerts(start, pipe, monkeypatch, blocking):
-    monkeypatch.setattr("edge.background.STUCK_AFTER_S", 0.05)
+    monkeypatch.setattr("edge.threads.background.STUCK_AFTER_S", 0.05)
     reading, writing = pipe
     os.set_blocking(writing.fileno(), blocking)
     outputs = start("camera", writing, frames=True)

@@ -5,9 +5,9 @@ import threading
 import pytest
 
 from edge.events import AlertKind, Health, Summary
-from edge.outputs.journal import Journal
-from edge.outputs.journal_reader import read_journal
-from edge.outputs.labels import Sender
+from edge.outputs.journal.labels import Sender
+from edge.outputs.journal.reader import read_journal
+from edge.outputs.journal.store import Journal
 from edge.outputs.messages import encode
 from edge.outputs.mqtt.throttle import StateThrottle
 from tests.outputs.samples import alert, kept, status
@@ -83,7 +83,7 @@ def test_what_a_broker_acknowledged_just_before_dying_goes_again(
 
 
 def test_a_frozen_broker_is_reported_and_left(start, broker, subscriber, monkeypatch):
-    monkeypatch.setattr("edge.background.STUCK_AFTER_S", 0.05)
+    monkeypatch.setattr("edge.threads.background.STUCK_AFTER_S", 0.05)
     outputs = start(mqtt={"url": broker.url})
     wait_until(lambda: availability(subscriber))
     broker.freeze()
@@ -97,7 +97,7 @@ def test_a_frozen_broker_is_reported_and_left(start, broker, subscriber, monkeyp
 
 def test_closing_gives_up_on_a_frozen_broker(start, broker, journal, monkeypatch):
     monkeypatch.setattr("edge.outputs.hub.FLUSH_LIMIT_S", 0.1)
-    monkeypatch.setattr("edge.outputs.outbox.LAST_WRITE_S", 20)
+    monkeypatch.setattr("edge.outputs.journal.outbox.LAST_WRITE_S", 20)
     broker.freeze()
     with start(mqtt={"url": broker.url}) as outputs:
         outputs.send([alert(0, "hardware_fault")])
@@ -113,7 +113,7 @@ def test_a_file_with_more_alerts_than_the_journal_holds_loses_none(start, broker
 
 
 def test_a_hung_disk_delays_no_alert(start, broker, subscriber, monkeypatch):
-    monkeypatch.setattr("edge.background.STUCK_AFTER_S", 0.05)
+    monkeypatch.setattr("edge.threads.background.STUCK_AFTER_S", 0.05)
     card_answers = threading.Event()
     monkeypatch.setattr(Journal, "write", lambda *_: card_answers.wait())
     outputs = start(mqtt={"url": broker.url})
@@ -194,7 +194,7 @@ def test_home_assistant_is_told_of_every_alert_kind(start, broker):
 def test_a_shift_offline_arrives_whole_from_the_journal_with_the_alerts_first(
     start, broker, journal, monkeypatch
 ):
-    monkeypatch.setattr("edge.outputs.outbox.PAGE", 50)
+    monkeypatch.setattr("edge.outputs.journal.outbox.PAGE", 50)
     broker.kill()
     outputs = start(mqtt={"url": broker.url}, status_s=60)
     outputs.send([status(60 * minute) for minute in range(1, 241)])

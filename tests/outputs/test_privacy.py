@@ -4,7 +4,7 @@ import pytest
 
 from edge.events import Summary, Yawn
 from edge.feedback import VehicleState
-from edge.outputs.journal_reader import read_journal
+from edge.outputs.journal.reader import read_journal
 from tests.outputs.driving import Cab
 from tests.outputs.samples import alert, kept, parsed, rmc, status
 from tools.measure.delivery_rig import wait_until

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from edge.errors import InputError
 from edge.events import AlertKind, Status, Summary, Yawn
-from edge.outputs.labels import Sender
+from edge.outputs.journal.labels import Sender
 from edge.outputs.messages import Heartbeat
 from edge.outputs.serial.sentences import driver, sentences, view_and_vehicle
 from edge.settings import SerialSettings
@@ -99,7 +99,7 @@ def test_speed_from_a_second_port(start, host):
 
 
 def test_a_host_that_stops_reading_is_reported_and_then_gets_alerts_first(start, host, monkeypatch):
-    monkeypatch.setattr("edge.background.STUCK_AFTER_S", 0.05)
+    monkeypatch.setattr("edge.threads.background.STUCK_AFTER_S", 0.05)
     host.clog()
     outputs = start(serial={"port": str(host.path)})
     for t in range(500):

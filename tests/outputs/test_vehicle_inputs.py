@@ -15,10 +15,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from edge.doctor.io_checks import check_outputs
 from edge.errors import InputError
 from edge.feedback import VehicleState
 from edge.settings import Settings
+from edge.unit.doctor.io_checks import check_outputs
 from edge.vehicle.j1939 import GROUPS, J1939Reader
 from edge.vehicle.readings import Vehicle
 from tests.outputs.driving import Cab
@@ -191,7 +191,7 @@ def test_a_can_adapter_that_is_unplugged_is_reported_and_taken_up_again(start, h
     host.plug()
     wait_until(lambda: host.write(slcan(wheels(60))) or outputs.vehicle().speed_kmh == 60)
     outputs.close()
-    monkeypatch.setattr("edge.doctor.io_checks.LISTEN_S", 0.1)
+    monkeypatch.setattr("edge.unit.doctor.io_checks.LISTEN_S", 0.1)
     assert "no speed came" in problem("j1939", **adapter)
 
 

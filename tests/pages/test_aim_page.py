@@ -5,12 +5,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
-from edge.aim.access import Access
-from edge.aim.server import AimServer
 from edge.events import Alert, AlertKind
 from edge.settings import Settings, load_settings
 from edge.sim import Person, Script, SimulatedCab
-from tests.aim.helper import SIM, Paused, watched
+from edge.unit.aim.access import Access
+from edge.unit.aim.server import AimServer
+from tests.unit.aim.helper import SIM, Paused, watched
 
 MARKUP = '</title><img id=planted src=x onerror="document.title=1">&amp;' + "W" * 60
 FILE = "# Truck 7\r\nsource = 'sim'\r\n"
@@ -121,7 +121,7 @@ def test_names_holding_html_stay_text(page, screen, moment, config):
 
 
 def test_the_link_with_its_token_works_and_without_it_does_not(page, moment, config, monkeypatch):
-    monkeypatch.setattr("edge.aim.server.Access", lambda *_: Access("0.0.0.0", "0.0.0.0"))
+    monkeypatch.setattr("edge.unit.aim.server.Access", lambda *_: Access("0.0.0.0", "0.0.0.0"))
     with serving(moment, config) as server:
         assert page.goto(f"http://127.0.0.1:{server.port}/").status == 403
         page.goto(f"http://127.0.0.1:{server.port}/{server.access.query}")

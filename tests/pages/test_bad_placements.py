@@ -7,17 +7,17 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from edge.aim.live import LiveView
-from edge.aim.server import AimServer
 from edge.capture.source import FrameSource
 from edge.capture.video import VideoFile
+from edge.fatigue.judge import NOTHING_KNOWN, Judge
 from edge.observations import Eye, EyeState, Impairment, Mode, Observation, View
-from edge.pipeline import Pipeline
+from edge.outputs.taps import Tap
 from edge.sim import Person, Script, SimulatedCab
-from edge.taps import Tap
-from edge.trip import NOTHING_KNOWN, Trip
-from tests.aim.helper import SIM, Paused, watched
+from edge.unit.aim.live import LiveView
+from edge.unit.aim.server import AimServer
+from edge.unit.pipeline import Pipeline
 from tests.pages.conftest import SCREENS
+from tests.unit.aim.helper import SIM, Paused, watched
 
 SCRIPT = Script(2.3, Person().blink(0.6)).sunlight()
 
@@ -104,7 +104,7 @@ SEEN = {
 
 @pytest.mark.parametrize("expected", SEEN)
 def test_what_the_tracker_reports_reaches_the_page(page, shots, expected):
-    view, trip = LiveView(SIM, None), Trip(SIM)
+    view, trip = LiveView(SIM, None), Judge(SIM)
     for frame, _ in shots:
         seen = Observation(frame.t, frame.index, Mode.VISIBLE, **SEEN[expected])
         view.see(frame, seen, trip.judge(seen, NOTHING_KNOWN, 0))

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import pytest
 
-from tests.report.helper import DAY, HOUR, alert, closure, old_journal, page_of, shift, spell
+from tests.office.report.helper import DAY, HOUR, alert, closure, old_journal, page_of, shift, spell
 from tools.measure.invented_driving import invented_trip, write_events
 
 MARKUP = '</title></span><img src=x onerror="document.title=1">&amp;' + "W" * 60

@@ -1,7 +1,7 @@
 import numpy as np
 
-from edge.capture.recording_writer import Recorder
 from edge.frames import Frame, Light
+from edge.outputs.video.recorder import Recorder
 
 
 def noise_frames(count, shape=(40, 64)):

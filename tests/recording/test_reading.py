@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from edge.capture import recording_format as layout
 from edge.capture.recording import Recording, is_recording
-from edge.capture.recording_writer import Recorder
 from edge.errors import InputError
 from edge.frames import Frame
+from edge.outputs.video.recorder import Recorder
 from tests.recording.helper import contents, noise_frames, write
 
 FRAMES = noise_frames(8)

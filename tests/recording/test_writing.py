@@ -5,11 +5,11 @@ import tracemalloc
 
 import pytest
 
-from edge.capture import recording_writer
 from edge.capture.recording import Recording
-from edge.capture.recording_writer import Recorder
 from edge.errors import InputError
 from edge.frames import Frame
+from edge.outputs.video import recorder as recording_writer
+from edge.outputs.video.recorder import Recorder
 from tests.recording.helper import contents, noise_frames, write
 
 FRAMES = noise_frames(30)

@@ -10,9 +10,9 @@ from edge.errors import InputError
 from edge.events import Alert, AlertKind, EyeReport, FrameEvent
 from edge.frames import Frame, Light
 from edge.observations import EyeState, Mode
-from edge.outputs import drawing
-from edge.outputs.drawing import AnnotatedVideo, SceneBuilder
-from edge.outputs.overlay import EYE_COLOURS, annotate, draw_faces
+from edge.outputs.video import drawing
+from edge.outputs.video.drawing import AnnotatedVideo, SceneBuilder
+from edge.outputs.video.overlay import EYE_COLOURS, annotate, draw_faces
 
 
 def grey(t, level=100, shape=(300, 480), light=Light.STEADY):

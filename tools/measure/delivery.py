@@ -20,13 +20,13 @@ import numpy as np
 from gpiozero.pins.mock import MockFactory
 
 from edge.events import Alert, AlertKind, Event, Health, Status
+from edge.fatigue.judge import Judge
 from edge.observations import Eye, EyeState, HeadPose, Mode, Observation
-from edge.outputs.alarm import Alarm
 from edge.outputs.hub import Outputs
-from edge.outputs.journal_reader import read_journal
-from edge.outputs.records import type_of
+from edge.outputs.journal.reader import read_journal
+from edge.outputs.journal.records import type_of
+from edge.outputs.sound.alarm import Alarm
 from edge.settings import Settings
-from edge.trip import Trip
 from tools.measure.delivery_rig import Mosquitto, SerialHost, Subscriber, killed_at_exit, wait_until
 
 # What docs/protocol.md asks of a fleet's broker.
@@ -42,7 +42,7 @@ def unit(stack: ExitStack, folder: Path, url: str, **tables: object) -> Outputs:
 
 def drive(outputs: Outputs, every_s: int) -> Iterator[tuple[float, list[Event]]]:
     """Ten frames to a scripted second, with a microsleep `every_s`. Yields them to be sent."""
-    trip, health = Trip(Settings()), Health("0.1.0", "0123456789ab", 59.9, 61.2, False)
+    trip, health = Judge(Settings()), Health("0.1.0", "0123456789ab", 59.9, 61.2, False)
     for index in itertools.count():
         shut = index > 200 and (index % (10 * every_s) < 15 or index % 40 == 30)
         seen = Observation(index / 10, index, Mode.VISIBLE, SHUT if shut else OPEN)

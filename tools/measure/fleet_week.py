@@ -24,7 +24,7 @@ import msgspec
 from edge.events import Alert, AlertKind, Event, Status, Summary
 from edge.observations import Mode
 from edge.outputs.hub import Outputs
-from edge.outputs.labels import Clock
+from edge.outputs.journal.labels import Clock
 from edge.settings import Settings
 from tools.measure.delivery_rig import LOOPBACK, Mosquitto, killed_at_exit, wait_until
 from tools.measure.invented_driving import invented_minutes

@@ -22,9 +22,9 @@ import numpy as np
 from edge.capture.pi.pins import open_pin_factory
 from edge.capture.source import FrameSource
 from edge.frames import Frame, Light
-from edge.pipeline import Pipeline
 from edge.settings import Settings
 from edge.sim import Person, Script, SimulatedCab
+from edge.unit.pipeline import Pipeline
 from tools.measure.delivery_rig import Mosquitto, SerialHost, Subscriber, wait_until
 
 START = 60 * 86_400

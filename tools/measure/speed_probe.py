@@ -17,9 +17,9 @@ import numpy as np
 from edge.events import Event
 from edge.frames import Frame, Light
 from edge.observations import Observation
-from edge.pipeline import Pipeline
+from edge.outputs.taps import Tap
 from edge.settings import Settings
-from edge.taps import Tap
+from edge.unit.pipeline import Pipeline
 from tools.measure.paced_camera import BROWSER, PacedCamera
 
 
@@ -38,7 +38,7 @@ class Stopwatch(Tap):
 
 
 def serve(frames: list[Frame], job: dict[str, Any]) -> Stopwatch:
-    from edge.feed import Feed
+    from edge.unit.feed import Feed
     from tools.measure.paced_pi import PacedPi
 
     viewed = job["way"] == "clips and view"
@@ -50,8 +50,8 @@ def serve(frames: list[Frame], job: dict[str, Any]) -> Stopwatch:
         pipeline = Pipeline(settings, nowhere, open_frames=camera.open)
         pipeline.taps.append(stack.enter_context(Feed(settings, pipeline.set_seat)))
         if viewed:
-            from edge.aim.live import LiveView
-            from edge.aim.server import AimServer
+            from edge.unit.aim.live import LiveView
+            from edge.unit.aim.server import AimServer
 
             pipeline.taps.append(view := LiveView(settings, pipeline.set_seat))
             server = stack.enter_context(AimServer(view, "127.0.0.1", 0, "measure", None))

@@ -11,14 +11,14 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from edge.aim.live import LiveView
-from edge.aim.server import AimServer
-from edge.capture.recording_writer import Recorder
 from edge.monitor import Monitor
-from edge.pipeline import Pipeline
+from edge.outputs.taps import Tap
+from edge.outputs.video.recorder import Recorder
 from edge.settings import Settings
 from edge.sim import Person, Script, SimulatedCab
-from edge.taps import Tap
+from edge.unit.aim.live import LiveView
+from edge.unit.aim.server import AimServer
+from edge.unit.pipeline import Pipeline
 from tools.measure.delivery_rig import killed_at_exit
 from tools.measure.paced_camera import BROWSER, PacedCamera
 

@@ -71,16 +71,16 @@ def lidwatch(make_monitor: Callable[[], Any] | None = None, keep: Path | None = 
 
 def replay(kept: Path) -> Watcher:
     """Kept observations through the fatigue rules, which takes seconds."""
+    from edge.fatigue.judge import Judge
     from edge.feedback import VehicleState
     from edge.settings import Settings
-    from edge.trip import Trip
 
     settings, vehicle = Settings(), VehicleState()
 
     def events(trial: Trial) -> Iterator[Any]:
         if not _stream(kept, trial).exists():
             raise SystemExit(f"{kept} lacks {trial.name}: play that part with --keep first.")
-        trip = Trip(settings)
+        trip = Judge(settings)
         for observation in pickle.loads(_stream(kept, trial).read_bytes()):
             yield from trip.judge(pickle.loads(observation), vehicle, 0.0)
         yield from trip.finish()

@@ -14,7 +14,7 @@ from typing import Any
 
 from paho.mqtt.client import Client, MQTTMessage, MQTTv5, MQTTv311
 
-from edge.outputs.journal import Row
+from edge.outputs.journal.store import Row
 from edge.outputs.mqtt.broker import KEEPALIVE_S, Broker, BrokerError, HungUpError
 
 WINDOW = 20

@@ -12,19 +12,19 @@ from paho.mqtt.client import MQTTMessage
 
 from edge.events import Alert, Event, Status, Summary
 from edge.feedback import VehicleState
-from edge.outputs.journal import Row
-from edge.outputs.labels import Sender
+from edge.outputs.journal.labels import Sender
+from edge.outputs.journal.outbox import Outbox
+from edge.outputs.journal.records import UNIT_REPORT_EVERY_S, StoredAlert
+from edge.outputs.journal.store import Row
 from edge.outputs.messages import encode
 from edge.outputs.mqtt.broker import Broker, access_advice
 from edge.outputs.mqtt.discovery import discovery_messages
 from edge.outputs.mqtt.link import SETTLE_S, Link
 from edge.outputs.mqtt.throttle import StateThrottle
-from edge.outputs.outbox import Outbox
 from edge.outputs.output import Output
 from edge.outputs.privacy import bare
-from edge.outputs.records import UNIT_REPORT_EVERY_S, StoredAlert
-from edge.reconnecting import Reconnecting
 from edge.settings.outputs import MqttSettings, Share
+from edge.threads.reconnecting import Reconnecting
 from edge.vehicle.readings import MAX_SPEED_KMH, Vehicle
 
 log = logging.getLogger(__name__)

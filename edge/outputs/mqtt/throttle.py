@@ -6,7 +6,7 @@ from msgspec.structs import asdict, replace
 
 from edge.events import Alert, AlertKind, Status
 from edge.observations import Mode
-from edge.outputs.labels import Sender
+from edge.outputs.journal.labels import Sender
 from edge.outputs.messages import PROTOCOL_VERSION, State
 
 # A change goes at once, but a state that flaps gets one message per CHANGE_EVERY_S after a burst.

@@ -9,10 +9,10 @@ from collections import deque
 import serial
 
 from edge.events import Alert, Event, Status, Summary, Yawn
-from edge.outputs.labels import Sender
+from edge.outputs.journal.labels import Sender
+from edge.outputs.journal.records import UNIT_REPORT_EVERY_S, StoredAlert
 from edge.outputs.messages import PROTOCOL_VERSION, Heartbeat, json_line
 from edge.outputs.output import Output
-from edge.outputs.records import UNIT_REPORT_EVERY_S, StoredAlert
 from edge.outputs.serial.sentences import Message, driver, sentences, view_and_vehicle
 from edge.settings import Settings
 from edge.vehicle.nmea_port import NmeaPort, Port

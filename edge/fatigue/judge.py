@@ -1,0 +1,59 @@
+"""One run, from its first observation to its summary. An eyelid trace needs no more than this."""
+
+import time
+
+from edge.events import Event, Summary
+from edge.fatigue import Policy, in_standby
+from edge.feedback import VehicleState
+from edge.observations import Observation
+from edge.settings import Settings
+from edge.settings.fatigue import FatigueSettings
+
+NOTHING_KNOWN = VehicleState()
+
+
+class Judge:
+    def __init__(self, settings: Settings) -> None:
+        self._policy = Policy(settings.fatigue)
+        self.frames = 0
+        self._t = 0.0
+        self._processor_s = 0.0
+
+    stands_by = staticmethod(in_standby)
+    """Whether a frame would go unjudged with the vehicle in this state."""
+
+    @property
+    def standby(self) -> bool:
+        """Whether the last frame went unjudged, because the vehicle is switched off and still."""
+        return self._policy.standby
+
+    @property
+    def alarming(self) -> bool:
+        """Whether a closure alarm is in force."""
+        return self._policy.alarming
+
+    def set_limits(self, settings: FatigueSettings) -> None:
+        """New times and speeds, from the next frame on. Live alerts and what was learnt stay."""
+        self._policy.set_limits(settings)
+
+    @property
+    def quiet_s(self) -> float:
+        """No alert can start or end this soon after the last frame, whatever the next ones show."""
+        return self._policy.quiet_s()
+
+    def judge(self, observation: Observation, vehicle: VehicleState, began: float) -> list[Event]:
+        """`began` is the thread's processor time at which work on this frame started."""
+        events = self._policy.observe(observation, vehicle)
+        self.frames += 1
+        self._t = observation.t
+        self._processor_s += time.thread_time() - began
+        return events
+
+    def hardware_fault(self, cause: str | None) -> list[Event]:
+        """Starts `hardware_fault`, or ends it if there is no cause."""
+        return self._policy.hardware_fault(self._t, cause)
+
+    def finish(self) -> list[Event]:
+        """Ends every live alert; the last event is the summary."""
+        mean_ms = round(1000 * self._processor_s / self.frames, 4) if self.frames else None
+        return [*self._policy.finish(), Summary(round(self._t, 3), self.frames, mean_ms)]

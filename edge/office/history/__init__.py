@@ -1,0 +1,1 @@
+"""What the units' records say: runs, trips, episodes and their totals."""

@@ -1,0 +1,1 @@
+"""The unit's records, and their way to the disk and the broker."""

@@ -1,0 +1,1 @@
+"""Pictures that the user asked for: clips, recordings and annotated video."""

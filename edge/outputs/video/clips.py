@@ -1,0 +1,166 @@
+"""Short clips around alerts. They stay on the unit, expire, and are bounded in disk and memory."""
+
+import math
+import os
+import shutil
+from collections import deque
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+
+from edge.events import Event
+from edge.frames import Frame, Light, Pixels
+from edge.observations import Observation
+from edge.outputs.journal.ageing import Ageing
+from edge.outputs.journal.labels import Sender
+from edge.outputs.journal.reader import clip_folder, clips_beside
+from edge.outputs.privacy import Screen
+from edge.outputs.taps import Tap
+from edge.settings.outputs import ClipSettings
+from edge.threads.background import BackgroundPart
+
+FPS = 10
+BEFORE_S, AFTER_S, LONGEST_S = 5.0, 2.0, 20.0
+LONGEST_SIDE = 320
+QUEUE_LENGTH = 150
+# The journal shares the disk, and matters more.
+LEAVE_FREE_BYTES = 20_000_000
+
+Picture = tuple[float, Pixels]
+
+
+class ClipTap(Tap):
+    """Keeps the last seconds, small, and hands them to the writer while a clip is wanted."""
+
+    def __init__(self, writer: "ClipWriter", screen: Screen, settings: ClipSettings) -> None:
+        self._writer, self._screen, self._kinds = writer, screen, frozenset(settings.kinds)
+        self._recent: deque[Picture] = deque(maxlen=round(BEFORE_S * FPS) + 1)
+        self._due = self._raised = -math.inf
+        self._clip: tuple[float, float] | None = None  # Its end, and the latest that can be.
+
+    def see(self, frame: Frame | None, observation: Observation, events: Sequence[Event]) -> None:
+        t = observation.t
+        # Every second frame, where the two rings take turns, so that the clip does not flicker.
+        if frame and t >= self._due and frame.light is not Light.DARK:
+            if frame.light is Light.ALTERNATING and frame.index % 2:
+                return
+            self._due = (math.floor(t * FPS + 1e-6) + 1) / FPS - 1e-6
+            self._recent.append((t, _shrunk(frame.pixels)))
+        elif len(events) == 1:
+            return
+        if wanted := self._screen.in_evidence & self._kinds:
+            raised = max(self._screen.raised[kind] for kind in wanted)
+            if self._clip:
+                self._clip = (t + AFTER_S, self._clip[1])
+            elif raised > self._raised:
+                self._clip = (t + AFTER_S, t - BEFORE_S + LONGEST_S)
+                while self._recent and self._recent[0][0] < t - BEFORE_S - 1 / FPS:
+                    self._recent.popleft()
+            self._raised = raised
+        if self._clip:
+            while self._recent:
+                self._writer.add(self._recent.popleft())
+            if t >= min(self._clip):
+                self._clip = None
+                self._writer.add(None)
+
+
+def _shrunk(pixels: Pixels) -> Pixels:
+    height, width = pixels.shape
+    scale = min(LONGEST_SIDE / max(height, width), 1) / 2  # The codec takes even sizes.
+    size = (2 * max(int(width * scale), 1), 2 * max(int(height * scale), 1))
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR)  # type: ignore[return-value]
+
+
+class ClipWriter(BackgroundPart):
+    """It also runs while clips are off, if any are left, so that they still expire."""
+
+    name = "clips"
+
+    def __init__(self, journal: Path, settings: ClipSettings, sender: Sender) -> None:
+        super().__init__()
+        self._journal, self._folder = journal, clip_folder(journal)
+        self._settings, self._sender = settings, sender
+        self._ageing: Ageing | None = None
+        self._queue: deque[Picture | None] = deque()
+        self._video: cv2.VideoWriter | None = None
+        self._start, self._written, self._shape = 0.0, 0, (0, 0)
+        self.start()
+
+    def add(self, picture: Picture | None) -> None:
+        """None ends a clip. If the encoder is behind, a picture is dropped."""
+        if picture is None or len(self._queue) < QUEUE_LENGTH:
+            self._queue.append(picture)
+        if picture is None or len(self._queue) % FPS == 0:
+            self.wake()
+
+    def behind(self) -> bool:
+        return len(self._queue) > FPS
+
+    def work(self) -> None:
+        while not self.abandoned:
+            last = self.finishing
+            if not self._video:
+                self._expire()
+            while self._queue and not self.abandoned:
+                picture = self._queue.popleft()
+                self.note_waiting()
+                self._write(*picture) if picture else self._end_clip()
+                self.note_progress()
+            if last:
+                return self._end_clip()
+            self.wait(3600)
+
+    def _write(self, t: float, pixels: Pixels) -> None:
+        if self._video and (pixels.shape != self._shape or t - self._start > 2 * LONGEST_S):
+            self._end_clip()
+        if not self._video:
+            self._start, self._written, self._shape = t, 0, (pixels.shape[0], pixels.shape[1])
+            self._video = self._begin_clip()
+        # A picture is repeated over any that are missing, so that the clip keeps time.
+        while self._video and self._written <= round((t - self._start) * FPS):
+            self._video.write(pixels)
+            self._written += 1
+
+    def _begin_clip(self) -> cv2.VideoWriter | None:
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+            if shutil.disk_usage(self._folder).free < LEAVE_FREE_BYTES:
+                raise OSError("the disk is nearly full")
+            # Under a clip's name already, so that one cut short by a power cut still expires.
+            self._path(0).touch(mode=0o600)
+            codec, size = cv2.VideoWriter.fourcc(*"VP80"), self._shape[::-1]
+            video = cv2.VideoWriter(str(self._path(0)), cv2.CAP_FFMPEG, codec, FPS, size, False)
+            if not video.isOpened():
+                self._path(0).unlink(missing_ok=True)
+                raise OSError("this OpenCV cannot write WebM there")
+        except OSError as error:
+            self.note_problem(f"{self._folder}: {error.strerror or error}; no clip is kept")
+            return None
+        self.note_problem(None)
+        return video
+
+    def _end_clip(self) -> None:
+        if self._video:
+            self._video.release()
+            self._video = None
+            self._expire(self._path(0).rename(self._path((self._written - 1) / FPS)))
+
+    def _path(self, seconds: float) -> Path:
+        start, end = round(self._start * 1000), round((self._start + seconds) * 1000)
+        return self._folder / f"{self._sender.boot}_{start}_{end}.webm"
+
+    def _expire(self, new: Path | None = None) -> None:
+        """A clip's stamp is its time of modification."""
+        stamps = {path: path.stat().st_mtime for *_, path in clips_beside(self._journal)}
+        latest, room = max(stamps.values(), default=None), self._settings.max_mb * 1e6
+        self._ageing = self._ageing or Ageing(self._sender.clock, self._settings.keep_days, latest)
+        now, shift = self._ageing.read()
+        for path in sorted(stamps, key=lambda path: (path != new, -stamps[path])):
+            stamp = now if path == new else stamps[path] + shift
+            room -= path.stat().st_size
+            if room < 0 or stamp < now - self._ageing.keep_s:
+                path.unlink()
+            elif stamp != stamps[path]:
+                os.utime(path, (stamp, stamp))

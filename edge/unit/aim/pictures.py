@@ -1,0 +1,66 @@
+"""The pictures of a snapshot, by name. They are made on the server's thread."""
+
+from typing import cast
+
+import cv2
+import numpy as np
+
+from edge.frames import Light, Pixels
+from edge.observations import Observation
+from edge.unit.aim.live import Snapshot
+
+DIFFERENCE_GAIN = 4
+
+Place = tuple[float, float]
+
+
+def eye_places(observation: Observation) -> list[Place]:
+    """Two, or none."""
+    places = [(eye.x, eye.y) for eye in observation.eyes if eye.x is not None and eye.y is not None]
+    return places if len(places) == 2 else []
+
+
+def pictures_of(snapshot: Snapshot) -> dict[str, Pixels]:
+    pictures = {}
+    if snapshot.frame and not snapshot.alternating:
+        pictures["plain"] = snapshot.frame.pixels
+    if snapshot.pair:
+        first, last = snapshot.pair
+        one, other = first.pixels, last.pixels
+        if last.light is Light.INTERLACED:
+            one, other = (
+                np.asarray(cv2.resize(other[row::2], other.shape[::-1]), np.uint8) for row in (0, 1)
+            )
+        if one.shape == other.shape:
+            if last.light in (Light.BRIGHT, Light.DARK):
+                swapped = last.light is Light.BRIGHT
+            else:
+                eyes = eye_places(snapshot.observation)
+                swapped = _glow(other, eyes) > _glow(one, eyes)
+            bright, dark = (other, one) if swapped else (one, other)
+            pictures |= {"bright": bright, "dark": dark, "difference": _difference(bright, dark)}
+    return pictures
+
+
+def around(pixels: Pixels, centre: Place, reach: float) -> Pixels:
+    """Never empty, even about a point outside the picture."""
+    height, width = pixels.shape
+    x, y = round(np.clip(centre[0], 0, width - 1)), round(np.clip(centre[1], 0, height - 1))
+    half = round(reach)
+    return pixels[max(y - half, 0) : y + half + 1, max(x - half, 0) : x + half + 1]
+
+
+def _glow(pixels: Pixels, eyes: list[Place]) -> float:
+    """The pupils' brightness against their surroundings."""
+    if not eyes:
+        return float(pixels.mean())
+    return sum(
+        float(around(pixels, e, 2).mean() / (around(pixels, e, 20).mean() + 1)) for e in eyes
+    )
+
+
+def _difference(bright: Pixels, dark: Pixels) -> Pixels:
+    """The rings never light the face equally, so the dark picture is matched to the other first."""
+    lit, unlit = (cv2.convertScaleAbs(cv2.blur(p, (31, 31)), beta=4) for p in (bright, dark))
+    matched = cv2.multiply(dark, cv2.divide(lit, unlit, scale=64), scale=1 / 64)
+    return cast(Pixels, cv2.addWeighted(bright, DIFFERENCE_GAIN, matched, -DIFFERENCE_GAIN, 0))

@@ -1,0 +1,133 @@
+"""Checks that need no pictures: permissions, pins, the UART, storage, supply and heat."""
+
+import grp
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from gpiozero import Factory
+
+from edge.capture.pi.health import BoardHealth
+from edge.capture.pi.rings import LedPins
+from edge.errors import HardwareError
+from edge.settings import Settings
+from edge.settings.hardware import UART_PINS
+from edge.unit.doctor.finding import Finding, judged
+from edge.unit.service import fstab_options, journal_problem
+from edge.vehicle.ignition import Ignition
+
+DEVICE_PATTERNS = ("video*", "media*", "dma_heap/vidbuf*", "dma_heap/linux,cma", "gpiochip*")
+# A Pi starts to slow itself down at 80 °C.
+TOO_HOT_C = 78
+HEADER_PORTS = ("/dev/serial0", "/dev/ttyAMA0", "/dev/ttyS0")
+CONSOLES = Path("/sys/class/tty/console/active")
+
+
+def check_permissions(devices: Path) -> Finding:
+    found = [path for pattern in DEVICE_PATTERNS for path in sorted(devices.glob(pattern))]
+    if not found:
+        return Finding("permissions", "skip", f"there is no camera or GPIO device in {devices}")
+    refused = [path for path in found if not os.access(path, os.R_OK | os.W_OK)]
+    if not refused:
+        return Finding("permissions", "ok", f"{len(found)} camera and GPIO devices can be opened")
+    groups = {grp.getgrgid(path.stat().st_gid).gr_name for path in refused}
+    remedy = (
+        "it is root's alone; give it to the group video or gpio with a udev rule"
+        if "root" in groups
+        else f"run sudo usermod -aG {','.join(sorted(groups))} $USER, and log in again"
+    )
+    return Finding("permissions", "FAIL", f"{refused[0]} cannot be opened: {remedy}")
+
+
+def check_pins(settings: Settings, open_pins: Callable[[], Factory]) -> Iterator[Finding]:
+    leds = settings.leds.pins if settings.source == "camera" else ()
+    jobs = [(pin, "an LED ring") for pin in leds]
+    if settings.buzzer.enabled is not False:
+        jobs += [(settings.buzzer.pin, "the buzzer")]
+        if settings.buzzer.alarm_pin is not None:
+            jobs += [(settings.buzzer.alarm_pin, "the alarm line")]
+    if settings.ignition.pin is not None:
+        jobs += [(settings.ignition.pin, "the ignition")]
+    if _header_ports(settings):
+        jobs += [(pin, "the serial port") for pin in UART_PINS]
+    owners: dict[int, str] = {}
+    for pin, job in jobs:
+        if owners.setdefault(pin, job) != job:
+            yield Finding("pins", "FAIL", f"GPIO {pin} is both {owners[pin]} and {job}: move one")
+            return
+
+    try:
+        if leds:
+            LedPins(leds, open_pins()).close()
+            yield Finding("pins", "ok", f"GPIO {' and '.join(map(str, leds))} can be driven")
+    except HardwareError as error:
+        yield Finding("pins", "FAIL", str(error))
+    try:
+        if settings.ignition.pin is not None:
+            yield _check_ignition(settings, open_pins)
+    except HardwareError as error:
+        yield Finding("ignition", "FAIL", str(error))
+
+
+def _check_ignition(settings: Settings, open_pins: Callable[[], Factory]) -> Finding:
+    with Ignition(settings.ignition, open_pins) as ignition:
+        return judged(
+            "ignition",
+            not ignition.reads_off,
+            f"GPIO {settings.ignition.pin} reads {'off' if ignition.reads_off else 'on'}",
+            "the monitor would stand by. Turn the ignition on; if it is, change ignition.off_level",
+        )
+
+
+def check_uart(settings: Settings, devices: Path) -> Iterator[Finding]:
+    """Most of these faults let the port open, with nothing or rubbish on the pins."""
+    consoles = CONSOLES.read_text().split() if CONSOLES.exists() else []
+    for port in _header_ports(settings):
+        device = (devices / Path(port).name).resolve()
+        if not device.exists():
+            problem = "is off: add enable_uart=1 to config.txt, or dtparam=uart0=on on a Pi 5"
+        elif device.name == "ttyAMA10":
+            problem = "is a Pi 5's debug connector: use /dev/ttyAMA0, with dtparam=uart0=on"
+        elif device == (devices / "serial1").resolve():
+            problem = "is Bluetooth's: use /dev/serial0"
+        elif device.name in consoles:
+            problem = "is a login console: take console=serial0,115200 out of cmdline.txt"
+        else:
+            yield Finding("uart", "ok", f"{port} is {device.name}, and not a console")
+            continue
+        yield Finding("uart", "FAIL", f"{port} {problem}")
+
+
+def _header_ports(settings: Settings) -> list[str]:
+    ports = settings.serial.port, settings.serial.speed_port
+    return [port for port in HEADER_PORTS if port in ports]
+
+
+def check_storage(folder: Path) -> Finding:
+    if problem := journal_problem(folder):
+        return Finding("storage", "FAIL", problem)
+    if (options := fstab_options(folder)) and "nofail" not in options:
+        remedy = "add nofail,x-systemd.device-timeout=5s to its options in /etc/fstab"
+        return Finding("storage", "FAIL", f"a damaged {folder} would stop the boot: {remedy}")
+    return Finding("storage", "ok", f"{folder} will outlast a power cut")
+
+
+def check_health(health: BoardHealth) -> Iterator[Finding]:
+    if health.under_voltage is None:
+        yield Finding("supply", "skip", "this board does not report under-voltage")
+    else:
+        yield judged(
+            "supply",
+            not health.under_voltage,
+            "under-voltage" if health.under_voltage else "no under-voltage",
+            "use a 5.1 V converter rated for the board, with short, thick wires",
+        )
+    if health.temperature_c is None:
+        yield Finding("temperature", "skip", "this board does not report it")
+    else:
+        yield judged(
+            "temperature",
+            health.temperature_c < TOO_HOT_C,
+            f"{health.temperature_c:.0f} °C",
+            "fit a heat sink, and keep the case out of the sun",
+        )

@@ -1,0 +1,102 @@
+"""Try each output and input that is on, without sending an event."""
+
+import os
+import shutil
+import time
+from collections.abc import Callable
+from functools import partial
+
+from gpiozero import Factory
+
+from edge.errors import HardwareError, InputError, LidwatchError
+from edge.outputs.journal.reader import read_journal
+from edge.outputs.journal.store import journal_path
+from edge.outputs.mqtt.probe import check_broker
+from edge.outputs.sound.alarm import buzzer_expected
+from edge.outputs.sound.buzzer import BuzzerPins
+from edge.outputs.sound.sounds import CHIRP
+from edge.settings import Settings
+from edge.vehicle.inputs import Opener, speed_inputs
+from edge.vehicle.nmea_port import Port
+from edge.vehicle.readings import Vehicle
+
+LISTEN_S = 5.0
+JOURNAL_ROOM_BYTES = 1_000_000
+
+_SILENCE = {
+    "speed_port": "no RMC or VTG sentence came; check the wiring and serial.speed_baud",
+    "j1939": "no speed came; check the ignition, the wiring and the bus's bit rate",
+    "gpsd": "gpsd gave no report; check that it has a receiver, with gpspipe -w",
+}
+
+
+def check_outputs(
+    settings: Settings, pin_factory: Factory | None = None
+) -> list[tuple[str, str | None]]:
+    """Each one that is on, with its problem and how to mend it, or None. The buzzer chirps."""
+    vehicle = Vehicle(share_position=False)
+    inputs = speed_inputs(settings, vehicle, wait_for_port=False)
+    checks: list[tuple[str, object, Callable[[], None]]] = [
+        ("buzzer", buzzer_expected(settings), partial(_check_buzzer, settings, pin_factory)),
+        ("serial", settings.serial.port, partial(_check_port, settings)),
+        *((name, True, partial(_check_input, start, vehicle)) for name, start in inputs.items()),
+        ("mqtt", settings.mqtt.url is not None, partial(check_broker, settings)),
+        ("journal", settings.journal.enabled, partial(_check_journal, settings)),
+    ]
+    return [(name, _problem(check)) for name, wanted, check in checks if wanted]
+
+
+def _problem(check: Callable[[], None]) -> str | None:
+    try:
+        check()
+    except LidwatchError as error:
+        return str(error)
+    return None
+
+
+def _check_buzzer(settings: Settings, factory: Factory | None) -> None:
+    pins = BuzzerPins(settings, factory)
+    try:
+        pins.set(CHIRP.hz, False)
+        time.sleep(CHIRP.on)
+    finally:
+        pins.close()
+
+
+def _check_port(settings: Settings) -> None:
+    Port(str(settings.serial.port), settings.serial.baud, required=True).open_now().close()
+
+
+def _check_input(start: Opener, vehicle: Vehicle) -> None:
+    part, deadline = start(), time.monotonic() + LISTEN_S
+    try:
+        while part.name not in vehicle.reports:
+            if part.problem or time.monotonic() > deadline:
+                raise HardwareError(part.problem or _SILENCE[part.name])
+            time.sleep(0.02)
+    finally:
+        part.finish()
+        part.join(time.monotonic() + 1)
+
+
+def _check_journal(settings: Settings) -> None:
+    path = journal_path(settings.journal).absolute()
+    folder = next(parent for parent in path.parents if os.path.exists(parent))  # noqa: PTH110
+    advice = "no record would be kept; set journal.file to a file on a writable disk"
+    if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
+        raise InputError(f"{folder} cannot be written to, so {advice}")
+    if shutil.disk_usage(folder).free < JOURNAL_ROOM_BYTES:
+        raise InputError(f"the disk of {folder} is full, so {advice}")
+    if path.exists():
+        if not os.access(path, os.W_OK):
+            raise InputError(f"{path} cannot be written to, so {advice}")
+        try:
+            contents = read_journal(path)
+        except InputError as error:
+            raise InputError(f"{error}; move it away, and a new one is made") from error
+        if contents.damaged:
+            lost = "some" if contents.lost_alerts is None else contents.lost_alerts
+            raise InputError(
+                f"{path} is damaged, and {lost} alert messages are lost; "
+                "the next start saves the rest, but check the card"
+            )
