@@ -72,7 +72,7 @@ class HeadPose:
 
 @dataclass(slots=True)
 class Gaze:
-    """Degrees by which the eyes are turned in the head. Add the head's angles for the whole look."""
+    """Degrees by which the eyes are turned in the head, with the signs of HeadPose."""
 
     yaw: float
     pitch: float
