@@ -37,6 +37,8 @@ class Health(msgspec.Struct, omit_defaults=True):
     temperature_c: float | None = None
     under_voltage: bool | None = None
     stuck_outputs: tuple[str, ...] = ()
+    settings: str | None = None  # "local", or the name of the office's change that is in force
+    remote: tuple[str, ...] = ()  # the [remote] settings that are on
 
 
 class Timed(msgspec.Struct, tag_field="type", omit_defaults=True):
@@ -78,6 +80,8 @@ class Alert(Timed, tag="alert"):
     position: tuple[float, float] | None = None
     continued: bool = False  # this end or start only changes the level or muting of one alert
     driver_id: str | None = None
+    settings: str | None = None  # as in Health
+    clip: bool = False  # on a start: the unit keeps a clip of this alert
 
 
 class Curves(Timed, tag="curves"):
@@ -89,6 +93,8 @@ class Curves(Timed, tag="curves"):
     right: list[float | None]
     yaw: list[int | None]
     pitch: list[int | None]
+    gaze_yaw: list[int | None] = []  # both are left out if gaze was never measured
+    gaze_pitch: list[int | None] = []
 
 
 class Status(Timed, tag="status"):

@@ -25,6 +25,7 @@ HEADER = """\
 """
 EXAMPLES = {
     "video_fps": 30,
+    "pixel_aspect": 2.0,
     "speaker.enabled": True,
     "speaker.device": "plughw:CARD=Device",
     "speaker.sounds": {"sleep": "/etc/lidwatch/wake-up.wav"},

@@ -16,20 +16,21 @@ from edge.outputs.journal.records import (
     YawnRecord,
 )
 from edge.outputs.messages import PROTOCOL_VERSION, Heartbeat, SentAlert, State
+from edge.outputs.remote.messages import Answer, Request
 
 SCHEMA_FILE = Path(__file__).parents[1] / "docs" / "events.schema.json"
 
 
 def build_schema() -> dict[str, Any]:
     records = (Minute, TripSummary, CurvesRecord, YawnRecord, UnitReport, Damage)
-    types = [Event, SentAlert, State, Heartbeat, *records]
+    types = [Event, SentAlert, State, Heartbeat, *records, Request, Answer]
     (line, *_), definitions = msgspec.json.schema_components(types)
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": f"lidwatch events, protocol {PROTOCOL_VERSION}",
         "description": (
             "One line of standard output. For MQTT and JSON on a serial line, "
-            "see SentAlert, State, Heartbeat and the records under $defs."
+            "see the other types under $defs."
         ),
         "anyOf": line["anyOf"],
         "$defs": definitions,

@@ -1,0 +1,1 @@
+"""What the office may ask of a unit: a clip, or other alarm settings."""
