@@ -31,9 +31,11 @@ def warm_up() -> None:
 
 
 class Monitor(Judge):
-    def __init__(self, settings: Settings | None = None) -> None:
+    def __init__(self, settings: Settings | None = None, judge: Judge | None = None) -> None:
+        """Pass a `judge` to go on using it beside the monitor, as for faults and outages."""
         settings = settings or Settings()
         super().__init__(settings)
+        self._judge = judge or self
         warm_up()
         self._observer = Observer(settings)
         self.observation = Observation(-math.inf, -1)
@@ -42,7 +44,7 @@ class Monitor(Judge):
     @property
     def hint(self) -> CaptureHint:
         """For the source's `steer`."""
-        return STANDBY if self.standby else self._observer.hint
+        return STANDBY if self._judge.standby else self._observer.hint
 
     def set_seat(self, seat: SeatSettings) -> None:
         """It takes effect at the next sweep for faces."""
@@ -56,7 +58,7 @@ class Monitor(Judge):
             self.observation = Observation(frame.t, frame.index, driver=self.observation.driver)
         else:
             self.observation = self._observer.observe(frame)
-        return self.judge(self.observation, vehicle, began)
+        return self._judge.judge(self.observation, vehicle, began)
 
     def _checked(self, frame: Frame) -> Frame:
         if not self.observation.t < frame.t < math.inf:

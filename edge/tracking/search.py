@@ -17,7 +17,7 @@ THOROUGH = 8
 MOST_PROPOSALS, LOOKS = 6, 3
 SMALLEST_FACE, USUAL_FACE = 11.0, 50.0
 """Eye distances in pixels."""
-WORTH_ANOTHER_LOOK, NO_EYE_COST, FACE_OVER = -2.0, 3.0, 3.1
+WORTH_ANOTHER_LOOK, NO_EYE_COST, FOUND_OVER = -2.0, 3.0, 3.1
 """Log odds."""
 SAME_FACE, MOVED_FACE = 0.9, 2.5
 """In eye distances."""
@@ -58,7 +58,7 @@ class FaceSearch:
             if proposal in leads and any(overlap(*proposal[1:], h, MOVED_FACE) for h in known):
                 continue
             sighting = self._examine(pixels, proposal, known)
-            if sighting and sighting.evidence > FACE_OVER:
+            if sighting and sighting.evidence > FOUND_OVER:
                 sightings.append(sighting)
                 known.append(sighting.head)
         # A nose and mouth can pass for a small face, so the better of two in one place is kept.
