@@ -1,8 +1,6 @@
 """What every source of frames offers."""
 
-import math
 import re
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Self
@@ -40,30 +38,13 @@ class FrameSource(ABC):
     kind: SourceKind
     frame_count: int | None = None
     """About how many frames there are, if it has an end."""
-    held_until = -math.inf
-    """Frames before this time can raise no alert, so `watch` may keep them until a later one comes.
-    Caches go cold while a camera is waited for, and several frames cost little more than one."""
 
     @abstractmethod
     def __iter__(self) -> Iterator[Frame]: ...
 
     def watch(self) -> Iterator[Frame | float]:
         """The frames; and from a source that outlasts an outage, the time while none comes."""
-        held: list[Frame] = []
-        last_t = judging_s = 0.0
-        try:
-            for frame in self:
-                held.append(frame)
-                # A frame is timed when it is read, so these must be done well before the next.
-                spare_s, last_t = (frame.t - last_t) / 2, frame.t
-                if frame.t >= self.held_until or (len(held) + 1) * judging_s > spare_s:
-                    ready, held, began = held, [], time.monotonic()
-                    yield from ready
-                    judging_s = (time.monotonic() - began) / len(ready)
-        except Exception:
-            yield from held
-            raise
-        yield from held
+        return iter(self)
 
     def steer(self, hint: CaptureHint) -> None:  # noqa: B027 - a file cannot be steered
         """Called after each frame is judged, before the next is asked for."""

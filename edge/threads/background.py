@@ -49,6 +49,12 @@ class Missing(Part):
 class BackgroundPart(Part, ABC):
     """A part with a thread of its own, which sleeps in `wait` until there is work."""
 
+    errors: tuple[type[Exception], ...] = ()
+    """What a lost connection raises. These are put into words by `explain`."""
+    retry_s = 1.0
+    flushes = True
+    """Whether it has output to deliver, and so gets one more try when the run ends."""
+
     def __init__(self) -> None:
         self.finishing = False
         self.abandoned = False
@@ -62,7 +68,14 @@ class BackgroundPart(Part, ABC):
 
     @abstractmethod
     def work(self) -> None:
-        """The thread's body. It returns when `finishing` and flushed, or when `abandoned`."""
+        """Returns when `finishing` and flushed, or `abandoned`. If it raises, it is run again."""
+
+    def explain(self, error: Any) -> str:
+        """One of `errors` in words, with its remedy if there is one."""
+        return str(error)
+
+    def back_off(self) -> None:
+        self.rest(self.retry_s)
 
     def behind(self) -> bool:
         """Whether a faster-than-life source should wait."""
@@ -139,11 +152,16 @@ class BackgroundPart(Part, ABC):
 
     def _keep_working(self) -> None:
         with self._bell, self._bell_push:
-            while True:
+            while not (self.abandoned if self.flushes else self.finishing):
+                last_try = self.finishing
                 try:
                     return self.work()
+                except self.errors as error:
+                    problem = self.explain(error)
                 except Exception as error:  # Nobody is there to restart it in a cab.
-                    self.note_problem(f"{type(error).__name__}: {error}")
-                if self.finishing:
-                    return None
-                self.rest(1.0)
+                    problem = f"{type(error).__name__}: {error}"
+                if not self.abandoned:
+                    self.note_problem(problem)
+                self.back_off()
+                if last_try:
+                    break

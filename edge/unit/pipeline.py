@@ -35,8 +35,6 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 STOPPED = "stopped before the end of the source"
-HOLD_S = 0.095
-"""Just under a tenth, so that jitter does not hold the frames for one more."""
 
 Judged = tuple[Frame | None, Observation, list[Event]]
 
@@ -160,8 +158,6 @@ class Pipeline:
         self.source = source = file or devices.enter_context(self._open_frames(settings))
         self._notifier.ready()
         steer, fault = self._steer, None
-        # Whoever looks at each frame, and not just at the alerts, wants it at once.
-        holding = self._live and self._outputs is not None and not self._frames
         for frame in source.watch():
             if fault != (fault := source.fault()):
                 self.set_fault("source", fault)
@@ -175,8 +171,6 @@ class Pipeline:
                 continue
             events = monitor.process(frame, vehicle())
             yield frame, monitor.observation, events
-            if holding and frame.t >= source.held_until:
-                source.held_until = frame.t + min(monitor.quiet_s, HOLD_S)
             source.steer(steer(monitor.hint) if steer else monitor.hint)
 
     def _move_seat(self) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from edge.errors import InputError
 from edge.settings.outputs import VehicleSettings
-from edge.threads.reconnecting import Reconnecting
+from edge.threads.background import BackgroundPart
 from edge.vehicle.j1939 import GROUP_MASK, GROUPS, J1939Reader
 from edge.vehicle.readings import Vehicle
 
@@ -26,8 +26,8 @@ SLCAN_OPTIONS: dict[str, Any] = {"timeout": 0, "sleep_after_open": 0}
 logging.getLogger("can").setLevel(logging.CRITICAL)  # Its complaints would repeat at each try.
 
 
-class CanBus(Reconnecting):
-    name = "j1939"
+class CanBus(BackgroundPart):
+    name, flushes = "j1939", False
     errors = (can.CanError, OSError)
 
     def __init__(self, settings: VehicleSettings, vehicle: Vehicle) -> None:
@@ -39,7 +39,11 @@ class CanBus(Reconnecting):
         self._in_kernel = settings.can_interface == "socketcan"
         self.start()
 
-    def connect_and_serve(self) -> None:
+    def work(self) -> None:
+        while not self.finishing:
+            self._listen()
+
+    def _listen(self) -> None:
         with self._open() as bus:
             self.note_problem(None)
             heard = time.monotonic()

@@ -10,7 +10,7 @@ import msgspec
 
 from edge.errors import InputError
 from edge.feedback import VehicleState
-from edge.threads.reconnecting import Reconnecting
+from edge.threads.background import BackgroundPart
 from edge.vehicle.readings import MAX_SPEED_KMH, LowSpeedDebouncer, Vehicle
 
 WATCH = b'?WATCH={"enable":true,"json":true}\n'
@@ -36,8 +36,9 @@ class Report(msgspec.Struct, rename={"kind": "class"}):
 _decode = msgspec.json.Decoder(Report).decode
 
 
-class Gpsd(Reconnecting):
-    name = "gpsd"
+class Gpsd(BackgroundPart):
+    name, flushes = "gpsd", False
+    errors = (OSError,)
 
     def __init__(self, address: str, vehicle: Vehicle, mute_below_kmh: float) -> None:
         try:
@@ -53,7 +54,11 @@ class Gpsd(Reconnecting):
         self._fix_time: datetime | None = None
         self.start()
 
-    def connect_and_serve(self) -> None:
+    def work(self) -> None:
+        while not self.finishing:
+            self._listen()
+
+    def _listen(self) -> None:
         with socket.create_connection(self._address, CONNECT_WITHIN_S) as gpsd:
             gpsd.sendall(WATCH)
             rest = b""

@@ -1,13 +1,43 @@
 """Opens the inputs that the settings name. An input's library is imported only if it is on."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 
+from edge.errors import LidwatchError
 from edge.settings import Settings
 from edge.threads.background import BackgroundPart
+from edge.threads.parts import Parts
 from edge.vehicle.readings import Vehicle
 
 Opener = Callable[[], BackgroundPart]
+
+
+class VehicleInputs(Parts):
+    """Keeps `vehicle` up to date. The serial line and MQTT also report to it, by themselves."""
+
+    def __init__(self, settings: Settings, live: bool, unattended: bool = False) -> None:
+        super().__init__(unattended)
+        self.vehicle = Vehicle(settings.device.share_position)
+        self._pins = ExitStack()
+        try:
+            for name, start in speed_inputs(settings, self.vehicle, wait_for_port=live).items():
+                if part := self.attempt(name, start):
+                    self.parts.append(part)
+            if live and settings.ignition.pin is not None:
+                from edge.vehicle.ignition import open_ignition
+
+                if ignition := self.attempt("ignition", partial(open_ignition, settings)):
+                    self._pins.enter_context(ignition)
+                    self.vehicle.ignition = lambda: ignition.on
+        except LidwatchError:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        super().close()
+        self.vehicle.ignition = None
+        self._pins.close()
 
 
 def speed_inputs(settings: Settings, vehicle: Vehicle, wait_for_port: bool) -> dict[str, Opener]:

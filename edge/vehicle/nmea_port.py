@@ -11,7 +11,7 @@ from functools import partial
 import serial
 
 from edge.errors import InputError
-from edge.threads.reconnecting import Reconnecting
+from edge.threads.background import BackgroundPart
 from edge.vehicle.nmea import NmeaReader
 from edge.vehicle.readings import Vehicle
 
@@ -51,8 +51,8 @@ class Port:
         return f"{self.path}: {_ADVICE.get(code or 0) or getattr(error, 'strerror', None) or error}"
 
 
-class NmeaPort(Reconnecting):
-    name = "speed_port"
+class NmeaPort(BackgroundPart):
+    name, flushes = "speed_port", False
     errors, retry_s = PORT_ERRORS, 0.5
 
     def __init__(self, port: Port, vehicle: Vehicle, mute_below_kmh: float) -> None:
@@ -68,7 +68,7 @@ class NmeaPort(Reconnecting):
         while not self.finishing:
             self.listen(port, 60.0)
 
-    def connect_and_serve(self) -> None:
+    def work(self) -> None:
         opened, self._opened = self._opened, None
         with opened or self._port.open() as port:
             self.note_problem(None)

@@ -1,6 +1,5 @@
 """Against a stand-in for OpenCV's V4L2 reader, which gives an unconverted frame as one row."""
 
-import time
 from itertools import islice
 
 import cv2
@@ -58,27 +57,3 @@ def test_a_frame_cut_short_is_passed_over_and_an_unplugged_camera_is_named(monke
     assert [frame.index for frame in islice(frames, 2)] == [0, 1]
     with pytest.raises(HardwareError, match="stopped sending"):
         next(frames)
-
-
-@pytest.mark.parametrize(
-    ("fps", "judging_s", "most_held"),
-    [(30, 0.001, 2), (60, 0.001, 5), (30, 0.015, 0), (60, 0.009, 0)],
-)
-def test_holding_frames_back_on_a_slow_board_does_not_make_the_next_ones_seem_late(
-    monkeypatch, fps, judging_s, most_held
-):
-    now, left, held = 0.0, [None] * 99, []
-
-    def wait():
-        nonlocal now
-        now = max(now, (99 - len(left)) / fps)
-
-    monkeypatch.setattr(time, "monotonic", lambda: now)
-    webcam = plug_in(monkeypatch, "GREY", left, wait)
-    for frame in islice(webcam.watch(), 60):
-        assert frame.t == pytest.approx(frame.index / fps)
-        held.append(98 - len(left) - frame.index)
-        now += judging_s
-        if frame.t >= webcam.held_until:
-            webcam.held_until = frame.t + 0.095
-    assert max(held) == most_held

@@ -6,8 +6,7 @@ import pytest
 
 from edge.capture.pacing import Pace
 from edge.capture.source import FrameSource
-from edge.errors import HardwareError, InputError
-from edge.events import Alert
+from edge.errors import InputError
 from edge.frames import Frame
 from edge.outputs.sound.alarm import NO_SOUND, Alarm
 from edge.outputs.taps import Tap
@@ -90,31 +89,6 @@ def test_a_camera_with_no_way_to_make_a_sound_says_so(monkeypatch):
     monkeypatch.setattr(Alarm, "_silent", lambda alarm: alarm._wanted)
     blank_run("0", notes := Notes()).run()
     assert any(NO_SOUND in getattr(e, "evidence", {}).get("cause", "") for e in notes.events)
-
-
-class Unplugged(FrameSource, Notes):
-    """A webcam whose driver dozes off. As a tap, it notes how long each frame had to wait."""
-
-    def __iter__(self):
-        script = Script(3.45, Person().shuts_eyes(1.25, 1.3))
-        for self.latest in SimulatedCab(script, (320, 240), fps=30):
-            yield self.latest
-        raise HardwareError("unplugged")
-
-    def see(self, frame, observation, events):
-        self.indices.append(self.latest.index - frame.index)
-        self.events += [(e, self.indices[-1]) for e in events if type(e) is Alert]
-
-
-def test_a_camera_holds_back_quiet_frames_but_no_alert():
-    held, prompt = Unplugged(), Unplugged()
-    for camera, frames in ((held, False), (prompt, True)):
-        options = {"open_frames": lambda _, camera=camera: camera, "sound": False}
-        with pytest.raises(HardwareError):
-            Pipeline(Settings(source="0"), io.BytesIO(), frames, [camera], **options).run()
-    assert (max(held.indices), max(prompt.indices)) == (2, 0)
-    assert len(held.indices) == len(prompt.indices)
-    assert held.events[:2] == prompt.events[:2] and held.events[0][0].kind == "microsleep"
 
 
 def test_a_replay_in_real_time_keeps_to_the_clock():

@@ -102,8 +102,8 @@ def test_any_module_exposes_a_face_under_a_weak_steady_lamp(bench, model):
     assert all(85 <= shot.frame.pixels[30, 40] <= 150 for shot in shots)
 
 
-@pytest.mark.parametrize(("fps", "wake_ups"), [(60, 30), (30, 30)])
-def test_a_settled_camera_wakes_and_meters_seldom(bench, fps, wake_ups):
+@pytest.mark.parametrize("fps", [60, 30])
+def test_a_settled_camera_gives_each_frame_at_once_and_meters_seldom(bench, fps):
     rig = bench(flaws=Flaws(delivery=(0.002, 0.003)), settings={"camera": {"fps": fps}})
     rig.run(4)
     with (
@@ -111,23 +111,8 @@ def test_a_settled_camera_wakes_and_meters_seldom(bench, fps, wake_ups):
         patch.object(Meter, "read", autospec=True, side_effect=Meter.read) as read,
     ):
         late = [rig.clock.now() - shot.truth.end for shot in rig.shots(1)]
-    assert take.call_count == pytest.approx(wake_ups, abs=1) and 8 <= read.call_count <= 10
-    assert max(late) < 0.03
-
-
-@pytest.mark.parametrize(("fps", "wake_ups"), [(30, 10), (60, 10), (90, 20)])
-def test_frames_that_are_held_back_come_together_and_none_is_lost(bench, fps, wake_ups):
-    rig = bench(flaws=Flaws(delivery=(0.002, 0.003)), settings={"camera": {"fps": fps}})
-    rig.run(5)
-    shots = []
-    with patch.object(rig.clock, "take", wraps=rig.clock.take) as take:
-        for shot in rig.shots(1):
-            shots.append(shot)
-            assert shot.paired and not shot.wrong and rig.clock.now() - shot.truth.end < 0.1
-            if shot.frame.t >= rig.camera.held_until:
-                rig.camera.held_until = shot.frame.t + 0.095
-    assert take.call_count == pytest.approx(wake_ups, abs=2)
-    assert shots[-1].truth.number - shots[0].truth.number == len(shots) - 1
+    assert take.call_count == pytest.approx(fps, abs=1) and 8 <= read.call_count <= 10
+    assert max(late) < 0.015
 
 
 def test_a_slow_monitor_is_given_recent_frames(bench):

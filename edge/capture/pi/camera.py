@@ -32,9 +32,6 @@ FIRST_FRAME_S = 5.0
 STALL_S = 1.0
 CLOSE_S = 2.0
 QUEUED_FRAMES = 9
-MOST_HELD = 6
-# Two frames cost little more than one with cold caches, so one may wait this long for the next.
-MAX_HOLD_S = 0.021
 METER_INTERVAL_S = 0.2
 SWITCH_INTERVAL_S = 0.0005
 STDERR = 2
@@ -78,14 +75,12 @@ class PiCamera(FrameSource):
         self._wake_ups: queue.SimpleQueue[Exception | None] = queue.SimpleQueue()
         self._meter = Meter()
         self._t, self._meter_at, self._light = -1.0, 0.0, Light.MIXED
-        self._origin = 0.0
         self._standby = self._stalled = self._closed = False
         self.illuminator = Illuminator()
         self.camera = OpenCamera(picamera2, settings.camera)
         try:
             leds, rolling = settings.leds, self.camera.sensor.rolling
             self.timing = timing = plan_timing(settings, self.camera.shortest_period, rolling)
-            self._batch = 2 if timing.period <= MAX_HOLD_S else 1
             self.auto_exposure = AutoExposure(*self.camera.exposure_range(timing.exposure))
             pins = LedPins(leds.pins, open_pins()) if leds.pins else None
             if pins and leds.drive == "gpio":
@@ -101,12 +96,12 @@ class PiCamera(FrameSource):
     def __iter__(self) -> Iterator[Frame]:
         captures, illuminator, index = self._captures, self.illuminator, 0
         self._wait(FIRST_FRAME_S)
-        _, self._origin, _, last_exposure, _ = captures[0]
+        _, origin, _, last_exposure, _ = captures[0]
         while True:
             if not captures:
                 self._wait(STALL_S)
             pixels, stamp, period, exposure, arrived = captures.popleft()
-            t = stamp - self._origin
+            t = stamp - origin
             light: Light | None = illuminator.label(stamp, period, exposure[0], arrived)
             if t - self._t > 1.5 * period and self._may_be_misdated(light, stamp, period, arrived):
                 light = Light.MIXED
@@ -119,10 +114,6 @@ class PiCamera(FrameSource):
             self._t, self._light, last_exposure = t, light, exposure
             yield Frame(pixels, t, index, light)
             index += 1
-
-    def watch(self) -> Iterator[Frame]:
-        """`_receive` holds frames back instead, so that the loop does not even wake for them."""
-        return iter(self)
 
     def steer(self, hint: CaptureHint) -> None:
         self._standby = hint.standby
@@ -166,8 +157,7 @@ class PiCamera(FrameSource):
             self._wake_ups.put(error)
             return
         self._captures.append((pixels, stamp, period, exposure, self._clock.now()))
-        wanted = self._batch if stamp - self._origin >= self.held_until else MOST_HELD
-        if len(self._captures) >= wanted and self._wake_ups.empty():
+        if self._wake_ups.empty():
             self._wake_ups.put(None)
 
     def _wait(self, timeout: float) -> None:
