@@ -61,7 +61,8 @@ def command(
     from edge.outputs.hub import without_outputs
     from edge.outputs.journal.store import journal_path
     from edge.unit.pipeline import Pipeline
-    from edge.unit.service import choose_settings
+    from edge.unit.service import has_runtime_folder
+    from edge.unit.service.last_good import choose_settings
     from edge.unit.sources import is_trace
 
     settings = chosen_settings(choose_settings(config), **flags)
@@ -108,7 +109,7 @@ def command(
             from edge.cli.record import recording
 
             pipeline.taps.append(stack.enter_context(recording(record, settings.source)))
-        if live and {"NOTIFY_SOCKET", "RUNTIME_DIRECTORY"} <= set(os.environ):
+        if live and has_runtime_folder():
             from edge.unit.feed import Feed
 
             pipeline.taps.append(stack.enter_context(Feed(settings, pipeline.set_seat)))

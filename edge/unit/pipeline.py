@@ -26,7 +26,9 @@ from edge.outputs.sound.alarm import Alarm
 from edge.outputs.taps import Tap
 from edge.settings import Settings
 from edge.settings.seat import SeatSettings
-from edge.unit.service import Notifier
+from edge.unit.service import in_service
+from edge.unit.service.last_good import Trial
+from edge.unit.service.watchdog import Watchdog
 from edge.unit.sources import is_trace, open_source
 
 if TYPE_CHECKING:
@@ -66,7 +68,7 @@ class Pipeline:
         self._kind = source_kind(settings.source)
         self._live = self._kind == "camera"
         self._pace = None if self._live else pace
-        self._notifier = Notifier()
+        self._watchdog, self._trial = Watchdog(), Trial()
         self._judge = Judge(settings)
         self._alarm: Alarm | None = None
         self._outputs: Outputs | None = None
@@ -75,7 +77,7 @@ class Pipeline:
         self._seat = settings.seat
         self._changed = self._stopping = False
         self._last_status = (0.0, 0)
-        self.set_fault("service", self._notifier.fault)
+        self.set_fault("service", self._trial.fault)
 
     @property
     def frames_done(self) -> int:
@@ -97,7 +99,7 @@ class Pipeline:
 
     def run(self) -> None:
         """However it ends, the lights go out first, then alerts end and the outputs are flushed."""
-        unattended = self._live and self._notifier.in_service
+        unattended = self._live and in_service()
         with ExitStack() as sinks:
             if self._sound:
                 alarm = Alarm(self.settings, self._live, unattended=unattended)
@@ -138,7 +140,7 @@ class Pipeline:
                     tap.see(frame, observation, events)
                 except Exception as error:
                     self._drop(tap, error)
-            self._notifier.progress(observation.t)
+            self._watchdog.feed(observation.t)
             if self._stopping:
                 return
 
@@ -156,7 +158,8 @@ class Pipeline:
         self._judge = self.monitor = monitor = Monitor(settings)
         gc.freeze()  # A full collection of numba's objects would stall a frame.
         self.source = source = file or devices.enter_context(self._open_frames(settings))
-        self._notifier.ready()
+        self._watchdog.ready()
+        self._trial.ready()
         steer, fault = self._steer, None
         for frame in source.watch():
             if fault != (fault := source.fault()):
@@ -208,13 +211,15 @@ class Pipeline:
         )
         health = Health(__version__, models_version(), stuck_outputs=stuck)
         health.fps = round((frames - frames_then) / (t - then), 1) if frames_then else None
+        if frames > frames_then and not self._faults.get("source"):
+            self._trial.count_working_second()
         if self._live:  # A file gives the same events every time.
             health.temperature_c, health.under_voltage = read_health()
             self.set_fault("sound", self._alarm.fault() if self._alarm else None)
         return health
 
     def _finish(self, error: str | None) -> None:
-        self._notifier.stopping()
+        self._watchdog.stopping()
         events = self._judge.finish()
         if type(summary := events[-1]) is Summary:
             summary.source, summary.error = self._kind, error

@@ -8,15 +8,20 @@ import tempfile
 import threading
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from edge.capture.source import FrameSource
 from edge.errors import InputError
+from edge.frames import Frame
 from edge.outputs.journal.reader import read_journal
 from edge.outputs.journal.store import journal_path
 from edge.settings import load_settings
-from edge.unit import service
 from edge.unit.pipeline import Pipeline
-from edge.unit.service import Notifier, choose_settings, wait_before_start
+from edge.unit.service import mounts
+from edge.unit.service.last_good import Trial, choose_settings
+from edge.unit.service.restarts import wait_before_start
+from edge.unit.service.watchdog import Watchdog
 
 
 @pytest.fixture(params=["path", "abstract"])
@@ -44,41 +49,41 @@ def systemd(request, monkeypatch):
 
 
 def test_a_run_is_ready_then_fed_each_second_then_stopping(systemd):
-    notifier = Notifier()
-    notifier.ready()
+    watchdog = Watchdog()
+    watchdog.ready()
     for frame in range(170):
-        notifier.progress(frame / 60)
-    notifier.stopping()
+        watchdog.feed(frame / 60)
+    watchdog.stopping()
     assert systemd() == [b"READY=1", *[b"WATCHDOG=1"] * 3, b"STOPPING=1"]
 
 
 def test_a_loop_that_spins_on_one_frame_starves_the_watchdog(systemd):
-    notifier = Notifier()
-    notifier.progress(5.0)
+    watchdog = Watchdog()
+    watchdog.feed(5.0)
     systemd()
     for _ in range(1000):
-        notifier.progress(5.0)
+        watchdog.feed(5.0)
     assert systemd() == []
 
 
 def test_a_short_watchdog_is_fed_often_enough(systemd, monkeypatch):
     monkeypatch.setenv("WATCHDOG_USEC", "1000000")
-    notifier = Notifier()
+    watchdog = Watchdog()
     for frame in range(64):
-        notifier.progress(frame / 64)
+        watchdog.feed(frame / 64)
     assert len(systemd()) == 4
 
 
 def test_a_manager_that_does_not_read_cannot_block_the_loop(systemd):
-    notifier = Notifier()
+    watchdog = Watchdog()
     for second in range(5000):
-        notifier.progress(second)
+        watchdog.feed(second)
     assert 0 < len(systemd()) < 5000
 
 
 def test_outside_a_service_nothing_is_sent(systemd, monkeypatch):
     monkeypatch.delenv("NOTIFY_SOCKET")
-    Notifier().ready()
+    Watchdog().ready()
     assert systemd() == []
 
 
@@ -115,6 +120,12 @@ def test_a_lost_mqtt_password_does_not_stop_the_service_watching(
         Pipeline(rig.settings, stdout).run()
 
 
+def settle():
+    for thread in threading.enumerate():
+        if thread.name == "last good":
+            thread.join()
+
+
 class Unit:
     """Starts the service as systemd would, with no camera."""
 
@@ -127,15 +138,13 @@ class Unit:
         waits = []
         wait_before_start(waits.append)
         self.fps = load_settings(choose_settings(self.config)).camera.fps
-        notifier = Notifier()
-        self.fault = notifier.fault
+        trial = Trial()
+        self.fault = trial.fault
         if seconds:
-            notifier.ready()
-        for t in range(seconds):
-            notifier.progress(t)
-        for thread in threading.enumerate():
-            if thread.name == "last good":
-                thread.join()
+            trial.ready()
+        for _ in range(seconds):
+            trial.count_working_second()
+        settle()
         return sum(waits)
 
 
@@ -175,6 +184,37 @@ def test_settings_are_not_good_until_they_have_run_for_a_while(unit):
     assert unit.fps is None and "default settings" in unit.fault and not unit.last_good.exists()
 
 
+class Camera(FrameSource):
+    """Half a minute, in which `gives` says what each half second brings."""
+
+    def __init__(self, gives, fault=None):
+        self._gives, self.fault = gives, lambda: fault
+
+    def __iter__(self):
+        return (Frame(np.full((48, 64), n, np.uint8), n / 2, n) for n in range(60))
+
+    def watch(self):
+        return (frame if self._gives(frame.t) else frame.t for frame in self)
+
+
+@pytest.mark.parametrize(
+    ("camera", "good"),
+    [
+        (Camera(lambda t: True), True),
+        (Camera(lambda t: False, "gives no pictures"), False),
+        (Camera(lambda t: t > 25), False),
+        (Camera(lambda t: True, "one snapshot at a time"), False),
+    ],
+)
+def test_only_a_working_cameras_time_makes_settings_good(unit, camera, good):
+    unit.start(30)
+    unit.config.write_text("source = 'rtsp://127.0.0.1:1/mistyped'")
+    settings = load_settings(choose_settings(unit.config))
+    Pipeline(settings, open_frames=lambda _: camera, sound=False).run()
+    settle()
+    assert ("mistyped" in unit.last_good.read_text()) is good
+
+
 def test_valid_settings_that_never_start_take_turns_with_the_last_good_ones(unit):
     unit.start(30)
     unit.config.write_text("camera.fps = 50")
@@ -195,10 +235,10 @@ def test_by_hand_bad_settings_are_refused(unit, monkeypatch):
 
 
 def test_a_missing_journal_partition_is_a_fault_not_a_stop(unit, tmp_path, monkeypatch):
-    monkeypatch.setattr(service, "MOUNTS", tmp_path / "mounts")
-    monkeypatch.setattr(service, "FSTAB", tmp_path / "fstab")
-    service.MOUNTS.write_text("/dev/root / ext4 ro 0 0")
-    service.FSTAB.write_text(f"LABEL=journal {unit.last_good.parent} ext4 nofail 0 2")
+    monkeypatch.setattr(mounts, "MOUNTS", tmp_path / "mounts")
+    monkeypatch.setattr(mounts, "FSTAB", tmp_path / "fstab")
+    mounts.MOUNTS.write_text("/dev/root / ext4 ro 0 0")
+    mounts.FSTAB.write_text(f"LABEL=journal {unit.last_good.parent} ext4 nofail 0 2")
     unit.last_good.parent.rmdir()
     unit.start(30)
     assert unit.fps == 30 and "is not mounted" in unit.fault
@@ -223,6 +263,8 @@ def test_after_a_run_that_worked_the_restarts_are_quick_again(start):
 
 def test_the_units_command_counts_its_start(start):
     subprocess.run(
-        [sys.executable, "-m", "edge.unit.service"], cwd=Path(__file__).parents[2], check=True
+        [sys.executable, "-m", "edge.unit.service.restarts"],
+        cwd=Path(__file__).parents[2],
+        check=True,
     )
     assert [start(0) > 0 for _ in range(4)] == [False, False, False, True]
