@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from tests.office.report.helper import DAY, HOUR, alert, closure, old_journal, page_of, shift, spell
-from tools.measure.invented_driving import invented_trip, write_events
+from tests.office.report.week import invented_trip, write_events
 
 MARKUP = '</title></span><img src=x onerror="document.title=1">&amp;' + "W" * 60
 VIEWS = [(1280, "light"), (360, "dark"), (180, "light")]  # 180 is a phone at 200%.

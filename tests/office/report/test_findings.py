@@ -32,7 +32,7 @@ from tests.office.report.helper import (
     summary,
     text,
 )
-from tools.measure.invented_driving import invented_trip, write_events
+from tests.office.report.week import invented_trip, write_events
 
 
 def test_an_uneventful_drive(tmp_path):

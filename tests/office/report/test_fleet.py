@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 import pytest
 
+from tests.office.report import truth
 from tests.office.report.helper import (
     DAY,
     HOUR,
@@ -26,9 +27,8 @@ from tests.office.report.helper import (
     table,
     text,
 )
-from tools.measure import fleet
+from tests.office.report.week import ZONE, run_week
 from tools.measure.delivery_rig import MOSQUITTO
-from tools.measure.fleet_week import ZONE, run_week
 
 FLEET = [
     *shift("a", 2 * HOUR, 120, *closure(600, 4), *closure(900, 2), driver_id="Ann"),
@@ -277,9 +277,9 @@ def test_counts_equal_the_truth_through_a_real_broker(tmp_path):
     page = tmp_path / "page.html"
     for inputs in ([week.capture], week.journals, [week.capture, *week.journals]):
         assert report(*inputs, "-o", page, "--timezone", ZONE.key).exit_code == 0
-        assert [*fleet.faults(week, page), *fleet.unit_faults(page)] == []
+        assert [*truth.faults(week, page), *truth.unit_faults(page)] == []
     week.truth[next(key for key in week.truth if key[3] == "sleep")] += 1
-    assert len(list(fleet.faults(week, page))) >= 5
+    assert len(list(truth.faults(week, page))) >= 5
 
 
 def test_a_few_seconds_of_driving_give_the_hour_a_count_and_not_a_rate(tmp_path):

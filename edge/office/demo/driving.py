@@ -3,12 +3,11 @@
 import math
 import random
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from edge.events import Alert, AlertKind, Curves, Event, Status, Summary, Yawn
+from edge.events import Alert, AlertKind, Curves, Event, Status, Yawn
 from edge.observations import Mode
 
 STAGES = {AlertKind.MICROSLEEP: 1, AlertKind.SLEEP: 3, AlertKind.UNRESPONSIVE: 6}
@@ -84,18 +83,3 @@ def _curves(chance: random.Random, t: float, lasting_s: float, shut: bool) -> Cu
     pitch: list[int | None] = [-n * d * shut // 3 for n, d in zip(steps, during, strict=True)]
     times = [round(t + step / 10, 1) for step in steps]
     return Curves(times[-1], times, "".join("oc"[c] for c in closed), lids, lids, yaw, pitch)
-
-
-def invented_trip(hours: float, note: Note = lambda *_: None) -> Iterator[Event]:
-    """What `lidwatch run` would print for a driver who tires."""
-    minutes = round(60 * hours)
-    tiredness = (0.2 + 0.9 * math.sin(2 * n / minutes) ** 8 for n in range(minutes))
-    for *events, status in invented_minutes(random.Random(8), 0, tiredness, note, source="sim"):
-        events += [msgspec.structs.replace(status, t=status.t - ago) for ago in range(60)]
-        yield from sorted(events, key=lambda event: event.t)
-    yield Summary(60 * minutes, 3600 * minutes, 0.2, "sim")
-
-
-def write_events(path: Path, events: Iterable[Event]) -> Path:
-    path.write_bytes(msgspec.json.Encoder().encode_lines(events))
-    return path

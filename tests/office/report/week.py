@@ -11,7 +11,7 @@ import random
 import sqlite3
 import subprocess
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -23,11 +23,11 @@ import msgspec
 
 from edge.events import Alert, AlertKind, Event, Status, Summary
 from edge.observations import Mode
+from edge.office.demo.driving import invented_minutes
 from edge.outputs.hub import Outputs
 from edge.outputs.journal.labels import Clock
 from edge.settings import Settings
 from tools.measure.delivery_rig import LOOPBACK, Mosquitto, killed_at_exit, wait_until
-from tools.measure.invented_driving import invented_minutes
 
 ZONE = ZoneInfo("Europe/Warsaw")
 MONDAY = datetime(2026, 3, 23, tzinfo=UTC).timestamp()  # The clocks go forward that Sunday.
@@ -242,3 +242,18 @@ def run_week(folder: Path, units: int, days: int, shift_minutes: int = 600) -> W
                 while due[life] < MONDAY + (hour + 1) * HOUR:
                     due[life] = next(life, math.inf)
     return week
+
+
+def invented_trip(hours: float, note=lambda *_: None) -> Iterator[Event]:
+    """What `lidwatch run` would print for a driver who tires."""
+    minutes = round(60 * hours)
+    tiredness = (0.2 + 0.9 * math.sin(2 * n / minutes) ** 8 for n in range(minutes))
+    for *events, status in invented_minutes(random.Random(8), 0, tiredness, note, source="sim"):
+        events += [msgspec.structs.replace(status, t=status.t - ago) for ago in range(60)]
+        yield from sorted(events, key=lambda event: event.t)
+    yield Summary(60 * minutes, 3600 * minutes, 0.2, "sim")
+
+
+def write_events(path: Path, events: Iterable[Event]) -> Path:
+    path.write_bytes(msgspec.json.Encoder().encode_lines(events))
+    return path

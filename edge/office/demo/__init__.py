@@ -1,0 +1,1 @@
+"""Simulated trucks and a broker of their own, so that one command shows the whole office."""
