@@ -57,6 +57,8 @@ class Monitor(Judge):
         if self.stands_by(vehicle):
             self.observation = Observation(frame.t, frame.index, driver=self.observation.driver)
         else:
+            cabin = self._observer.cabin
+            cabin.alarming, cabin.moving = self._judge.alarming, abs(vehicle.speed_kmh or 0) >= 5
             self.observation = self._observer.observe(frame)
         return self._judge.judge(self.observation, vehicle, began)
 

@@ -1,4 +1,4 @@
-"""Everybody in view, and which of them is the driver: the best score, with hysteresis."""
+"""Everybody in view, and which of them is the driver. Nobody is recognised by their face."""
 
 import math
 from dataclasses import dataclass
@@ -8,20 +8,23 @@ from edge.settings.seat import SeatSettings
 from edge.tracking.eyelids import SMALLEST_READABLE
 from edge.tracking.track import Track, TrackState
 
-# A score is the log of a face's size, less a share for sitting off the seat's middle.
-OFF_CENTRE_COST, LIFELESS_COST = 0.5, 1.0
+OFF_CENTRE_COST = 0.5
+"""A score is the log of a face's size, less this for sitting at the side of the seat region."""
 OUTRANKING_LEAD, RETURNING_LEAD, VACANCY_LEAD = 0.35, -0.3, -0.6
 """What a passenger, a driver who was stood in for, and a stranger must lead the driver by."""
 OUTRANKING_S, VACANCY_S = 20.0, 2.0
 """For how long. The first is longer than anyone leans across."""
 EMPTY_AFTER_S, CENTRAL = 15.0, 0.35
-MOST_TENURE_S = 60.0
+SETTLING_S, MOST_TENURE_S = 3.0, 60.0
+"""At first the driver is only the best face found so far."""
 HOME_FOLLOWS_S = 30.0
 REACH, DRIVER_REACH = 1.2, 2.5
 """How far from a track a face may be found and be the same, in eye distances."""
+BACK_SEAT, ALIKE = 0.72, 0.8
+"""Shares of the driver's size. A face under the first is a row further back."""
+TRAVELLING_S, MOST_BESIDE_S = 5.5, 15.0
+"""Somebody seen beside the driver for this long is not just leaning in."""
 FORGOTTEN_AFTER_S, TENTATIVE_FOR_S = 30.0, 0.3
-LIFELESS_AFTER_S, STIRRED = 30.0, 0.06
-"""Open eyes that neither blink nor stir for this long are on a poster."""
 MOST_OCCUPANTS = 12
 TRACKING = TrackState.TRACKING
 
@@ -35,12 +38,9 @@ class Occupant:
     """Time as the driver, less time seen beside the driver."""
     claim_s: float = 0.0
     stood_in_for: bool = False
-    rested_at: complex = 0j
-    stared_s: float = 0.0
-
-    @property
-    def lifeless(self) -> bool:
-        return self.stared_s > LIFELESS_AFTER_S
+    beside_s: float = 0.0
+    """Time seen beside the driver, less half the time missed there."""
+    travelling: bool = False
 
     def distance(self, head: Head) -> float:
         """From where this person was last seen or usually sits; a change of size adds to it."""
@@ -50,14 +50,22 @@ class Occupant:
             for bridge, size in places
         )
 
+    def settle(self, share: float) -> None:
+        self.home += share * (self.track.bridge - self.home)
+        self.usual_size += share * (self.track.size - self.usual_size)
+
 
 class Cabin:
     def __init__(self, seat: SeatSettings) -> None:
         self.seat = seat
         self.frame_shape: tuple[int, ...] = (1, 1)
+        self.alarming = self.moving = False
+        """While either holds, nobody else takes the seat."""
         self.driver: Occupant | None = None
         self.driver_number = 0
         """Goes up when there is evidence that somebody else is driving."""
+        self.in_doubt = False
+        """Somebody else could just as well be the driver."""
         self._occupants: list[Occupant] = []
         self._t, self._cut = 0.0, False
 
@@ -66,6 +74,10 @@ class Cabin:
         """The driver's track, while the driver is in view."""
         driver = self.driver
         return driver.track if driver and driver.track.state is TRACKING else None
+
+    @property
+    def passengers(self) -> list[Track]:
+        return [other.track for other in self._occupants if other is not self.driver]
 
     def score(self, bridge: complex, size: float) -> float:
         """The camera is aimed at the driver, who is the nearest to it."""
@@ -79,22 +91,17 @@ class Cabin:
         return abs((x - left) / (right - left) * 2 - 1) if inside else math.inf
 
     def clear(self) -> None:
-        """After a cut or a knock to the camera, anybody may be anywhere."""
-        self._occupants, self._cut = [self.driver] if self.driver else [], True
+        """After a cut to another scene, anybody may be anywhere."""
+        if not (self.alarming or self.moving):  # A slump can change most of the picture too.
+            self._occupants, self._cut = [self.driver] if self.driver else [], True
 
-    def note_driver(self, dt: float, staring: bool) -> None:
+    def note_driver(self, dt: float) -> None:
         """Call for each frame in which the driver was followed."""
         driver = self.driver
         assert driver is not None
-        bridge, size = driver.track.bridge, driver.track.size
         driver.tenure_s = min(max(driver.tenure_s, 0) + dt, MOST_TENURE_S)
-        share = dt / min(driver.tenure_s + 0.2, HOME_FOLLOWS_S)
-        driver.home += share * (bridge - driver.home)
-        driver.usual_size += share * (size - driver.usual_size)
-        if staring and abs(bridge - driver.rested_at) < STIRRED * size:
-            driver.stared_s += dt
-        else:
-            driver.rested_at, driver.stared_s = bridge, 0.0
+        if not self.alarming:  # Where a sleeper hangs is not where the driver sits.
+            driver.settle(dt / min(driver.tenure_s + 0.2, HOME_FOLLOWS_S))
 
     def note_pupils(self, head: Head, t: float) -> None:
         """A verified pair of pupils that no network took for a face, while nobody is followed."""
@@ -105,12 +112,13 @@ class Cabin:
             occupant.track.confirm(head, t)
         else:
             occupant.track.place(head, t)
-        self._elect(t, 0.0)
+        self._elect(0.0)
 
     def note_faces(self, heads: list[Head], t: float) -> None:
         """Every face that a sweep found, other than the one being followed."""
         dt, self._t, followed = min(t - self._t, VACANCY_S * 2), t, self.followed
-        for head, occupant in zip(heads, self._match(heads), strict=True):
+        matches = self._match(heads)
+        for head, occupant in zip(heads, matches, strict=True):
             if occupant is None:
                 self._add(head, t)
             else:
@@ -128,8 +136,30 @@ class Cabin:
         kept = [o for o in self._occupants if o.track.state is not TrackState.LOST]
         kept.sort(key=lambda o: (o is not self.driver, -o.track.seen_at))
         self._occupants = kept[:MOST_OCCUPANTS]
-        self._elect(t, dt)
+        self._elect(dt)
         self._cut = False
+        if self.followed:
+            for other in self._occupants:
+                if other is not self.driver:
+                    self._note_passenger(other, dt, seen_again=other in matches)
+        self.in_doubt = any(map(self._is_rival, self._occupants))
+
+    def _note_passenger(self, other: Occupant, dt: float, seen_again: bool) -> None:
+        if other.track.state is TRACKING:
+            other.tenure_s = max(other.tenure_s - max(dt, 0.1), -MOST_TENURE_S)
+        if seen_again:
+            other.settle(0.3)
+        beside_s = other.beside_s + (dt if seen_again else -dt / 2)
+        other.beside_s = min(max(beside_s, 0.0), MOST_BESIDE_S)
+        other.travelling = beside_s > (0 if other.travelling else TRAVELLING_S)
+
+    def _is_rival(self, other: Occupant) -> bool:
+        driver = self.driver
+        if driver is None or other is driver or not other.travelling:
+            return False
+        # Inside a drawn region the nearest face is the driver's, so only a nearer one leaves doubt.
+        least = BACK_SEAT if self.seat == SeatSettings() else 1.0
+        return self._standing(other) > -math.inf and other.usual_size > least * driver.usual_size
 
     def _add(self, head: Head, t: float) -> None:
         self._occupants.append(Occupant(Track(head, t), head.bridge, abs(head.axis)))
@@ -138,40 +168,55 @@ class Cabin:
         """Nearest first."""
         matches: list[Occupant | None] = [None] * len(heads)
         pairings = [
-            (occupant.distance(head), index, occupant)
+            (self._unlikeness(occupant, head), index, occupant)
             for index, head in enumerate(heads)
             for occupant in self._occupants
             if occupant.track is not self.followed
         ]
-        for distance, index, occupant in sorted(pairings, key=lambda pairing: pairing[0]):
-            reach = DRIVER_REACH if occupant is self.driver else REACH
-            if distance < reach and matches[index] is None and occupant not in matches:
+        for unlikeness, index, occupant in sorted(pairings, key=lambda pairing: pairing[0]):
+            if unlikeness < math.inf and matches[index] is None and occupant not in matches:
                 matches[index] = occupant
         return matches
 
-    def _standing(self, occupant: Occupant) -> float:
-        track, lifeless = occupant.track, occupant.lifeless
-        if occupant is self.driver:  # Leaning, in or away, costs a driver nothing.
-            return self.score(occupant.home, occupant.usual_size) - LIFELESS_COST * lifeless
-        return self.score(track.bridge, track.size) - LIFELESS_COST * lifeless
+    def _unlikeness(self, occupant: Occupant, head: Head) -> float:
+        """Infinite if the face cannot be this person's."""
+        distance, driver = occupant.distance(head), self.driver
+        if occupant is driver:
+            return distance if distance < DRIVER_REACH and not self._behind(head) else math.inf
+        if distance >= REACH:
+            return math.inf
+        if driver and not self.followed:
+            if not occupant.beside_s:  # Never seen with the driver, it may be the driver returning.
+                return distance + REACH
+            if occupant.track.state is TRACKING and not self._behind(occupant.track.head):
+                return distance - REACH  # A passenger may lean right over into the driver's place.
+        return distance
 
-    def _elect(self, t: float, dt: float) -> None:
+    def _behind(self, head: Head) -> bool:
+        """Too small to be the driver, like a face in the back that the driver's head had hidden."""
+        driver = self.driver
+        assert driver is not None
+        least = ALIKE if self.alarming else BACK_SEAT
+        return abs(head.axis) < least * min(driver.usual_size, driver.track.size)
+
+    def _standing(self, occupant: Occupant) -> float:
+        if occupant is self.driver:  # Leaning, in or away, costs a driver nothing.
+            return self.score(occupant.home, occupant.usual_size)
+        return self.score(occupant.track.bridge, occupant.track.size)
+
+    def _elect(self, dt: float) -> None:
         driver, winners = self.driver, []
         if driver and self._standing(driver) == -math.inf:  # The seat has been drawn anew.
             driver.track.state, driver, self.driver = TrackState.OCCLUDED, None, None
         for other in self._occupants:
             if other is driver:
                 continue
-            if other.track.state is not TrackState.TRACKING or self._standing(other) == -math.inf:
+            if other.track.state is not TRACKING or self._standing(other) == -math.inf:
                 other.claim_s = 0.0
             elif driver is None or self._claim(other, driver, dt):
                 winners.append(other)
         if winners:
             self._seat(max(winners, key=self._standing))
-        if self.followed:
-            for other in self._occupants:
-                if other is not self.driver and other.track.state is TrackState.TRACKING:
-                    other.tenure_s = max(other.tenure_s - max(dt, 0.1), -MOST_TENURE_S)
 
     def _claim(self, other: Occupant, driver: Occupant, dt: float) -> bool:
         """Whether `other` has now led the driver by enough, and for long enough."""
@@ -179,13 +224,16 @@ class Cabin:
         lead, wait_s = OUTRANKING_LEAD, min(OUTRANKING_S, driver.tenure_s / 2)
         if driver.usual_size < SMALLEST_READABLE:
             wait_s = 0
-        if other.stood_in_for:
+        if self.alarming or self.moving:
+            if self.alarming or driver.tenure_s > SETTLING_S:
+                lead = math.inf
+        elif other.stood_in_for:
             lead, wait_s = RETURNING_LEAD, 0
         elif self.followed is None:
             empty = self._t - driver.track.seen_at > EMPTY_AFTER_S
             sat_down = empty and self._off_centre(other.track.bridge) < CENTRAL
             stranger = other.tenure_s >= 0
-            if stranger or sat_down:
+            if sat_down or (stranger and (empty or not self._behind(other.track.head))):
                 lead, wait_s = VACANCY_LEAD, min(VACANCY_S, wait_s)
             if self._cut or (stranger and sat_down):
                 lead, wait_s = -math.inf, 0  # Only a small face off to one side is in the back.
@@ -195,9 +243,11 @@ class Cabin:
 
     def _seat(self, winner: Occupant) -> None:
         before, absent = self.driver, self.followed is None
-        winner.home, winner.usual_size = winner.track.bridge, winner.track.size
-        alike = before is not None and 0.8 < winner.usual_size / before.usual_size < 1.25
+        winner.settle(1.0)
+        alike = before is not None and ALIKE < winner.usual_size / before.usual_size < 1 / ALIKE
         self.driver_number += not (absent and alike)
         if before is not None:
             before.stood_in_for = absent and not winner.stood_in_for
+            # Two who were seen together stay two, whichever of them is taken for the driver.
+            before.beside_s, before.travelling = winner.beside_s, winner.travelling
         self.driver, winner.stood_in_for, winner.claim_s = winner, False, 0.0

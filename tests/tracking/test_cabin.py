@@ -1,5 +1,7 @@
 """Who drives, on faces alone. The frame is 1000 wide; sizes are eye distances."""
 
+import pytest
+
 from edge.nets.head_pose import Head
 from edge.settings.seat import SeatSettings
 from edge.tracking.cabin import Cabin
@@ -11,19 +13,21 @@ def face(x, size=70):
     return Head(complex(x - size / 2, 200), complex(x + size / 2, 200), complex(size), score=8.0)
 
 
-def cabin_after(*spells, staring=(), cut_at=None):
-    """Each spell is some seconds with some faces in view."""
-    cabin, ticks = Cabin(SeatSettings()), 0
+def cabin_after(*spells, cut_at=None, region=(0.0, 0.0, 1.0, 1.0), **since):
+    """Each spell is some seconds with some faces in view. `alarming` and `moving` are times."""
+    cabin, ticks = Cabin(SeatSettings(region)), 0
     cabin.frame_shape = (500, 1000)
     for seconds, *faces in spells:
         for _ in range(round(seconds * 5)):
             t, ticks, others = ticks / 5, ticks + 1, faces
+            for name, start in since.items():
+                setattr(cabin, name, t >= start)
             if track := cabin.followed:
                 others = [f for f in faces if not overlap(track.bridge, track.head.axis, f)]
                 track.state = TrackState.OCCLUDED
                 for own in set(faces) - set(others):
                     track.place(own, t)
-                    cabin.note_driver(0.2, staring=own in staring)
+                    cabin.note_driver(0.2)
             if t == cut_at:
                 cabin.clear()
             cabin.note_faces(others, t)
@@ -70,10 +74,8 @@ def test_a_child_in_the_middle_of_the_back_seat_gives_way_to_the_driver():
     assert followed((60, child), (21, child, driver)) == driver
 
 
-def test_a_poster_gives_way_to_a_smaller_driver_but_a_motionless_sleeper_does_not():
-    story = [(35, IN_THE_MIDDLE), (21, IN_THE_MIDDLE, DRIVER)]
-    assert followed(*story, staring=[IN_THE_MIDDLE]) == DRIVER
-    assert followed(*story) == IN_THE_MIDDLE
+def test_a_poster_that_was_taken_for_the_driver_leaves_the_seat_in_doubt():
+    assert cabin_after((35, IN_THE_MIDDLE), (6, IN_THE_MIDDLE, DRIVER)).in_doubt
 
 
 def test_a_passenger_long_gone_does_not_bar_the_driver_from_that_spot():
@@ -107,3 +109,67 @@ def test_somebody_in_the_middle_takes_a_seat_that_has_long_been_empty():
     first, second = face(250), face(500)
     assert followed((5, first), (10, first, second), (10, second)) is None
     assert followed((5, first), (10, first, second), (20, second)) == second
+
+
+HELD = pytest.mark.parametrize("held", [{"alarming": 9}, {"moving": 9}], ids=str)
+
+
+@HELD
+@pytest.mark.parametrize("other", [face(260, 45), face(500, 45), AT_THE_SIDE, face(600, 80)])
+@pytest.mark.parametrize("seen_before", [0, 1])
+def test_nobody_takes_the_seat_during_an_alarm_or_on_the_move(held, other, seen_before):
+    beside = [other] * (seen_before and other.bridge.real > 400)
+    story = [(4, DRIVER), (6, DRIVER, *beside), (0.2,), (60, other)]
+    assert followed(*story, **held) is None
+    assert followed(*story, cut_at=10.2, **held) is None
+    assert followed(*story, (0.2, DRIVER, *beside), **held) == DRIVER
+
+
+@HELD
+def test_a_passenger_who_leans_into_the_drivers_place_is_still_the_passenger(held):
+    leaning = [(0.2, face(x)) for x in range(850, 240, -30)]
+    assert followed((2, DRIVER), (8, DRIVER, AT_THE_SIDE), *leaning, **held) is None
+
+
+@HELD
+def test_a_driver_who_comes_up_somewhere_else_is_known_once_back_in_place(held):
+    sitting_up = [(0.2, face(x)) for x in range(550, 240, -30)]
+    assert followed((10, DRIVER), (3,), (3, face(550)), *sitting_up, **held) == DRIVER
+
+
+@HELD
+@pytest.mark.parametrize("size", [58, 100])
+def test_a_driver_may_come_back_somewhat_nearer_or_further(held, size):
+    assert followed((10, DRIVER), (20,), (0.2, face(270, size)), **held) == face(270, size)
+
+
+def test_a_face_that_the_drivers_head_had_hidden_waits_until_the_empty_seat_was_reported():
+    story = [(10, face(500)), (0.2,), (14, face(510, 45))]
+    assert followed(*story) is None
+    assert followed(*story, (2, face(510, 45))) == face(510, 45)
+
+
+def test_a_first_choice_made_on_the_move_is_put_right_at_once_or_doubted_later():
+    both = [AT_THE_SIDE, IN_THE_MIDDLE]
+    assert followed((0.4, AT_THE_SIDE), (0.6, *both), moving=0) == IN_THE_MIDDLE
+    later = cabin_after((10, AT_THE_SIDE), (60, *both), moving=0)
+    assert (later.followed.head, later.in_doubt) == (AT_THE_SIDE, True)
+
+
+@pytest.mark.parametrize(("size", "doubted"), [(90, True), (56, True), (45, False)])
+def test_a_second_face_leaves_the_seat_in_doubt_unless_it_is_in_the_back(size, doubted):
+    assert cabin_after((5, DRIVER), (6, DRIVER, face(750, size))).in_doubt == doubted
+
+
+def test_doubt_needs_more_than_a_lean_outlasts_a_gap_and_ends():
+    both = [DRIVER, AT_THE_SIDE]
+    assert not cabin_after((5, DRIVER), (5, *both)).in_doubt
+    assert cabin_after((5, DRIVER), (20, *both), (20, DRIVER)).in_doubt
+    assert not cabin_after((5, DRIVER), (600, *both), (31, DRIVER)).in_doubt
+
+
+def test_a_seat_region_settles_the_doubt_unless_it_holds_a_nearer_face_too():
+    half = {"region": (0.0, 0.0, 0.6, 1.0), "moving": 0}
+    assert not cabin_after((20, DRIVER, LARGER_PASSENGER), **half).in_doubt
+    assert not cabin_after((5, DRIVER), (20, DRIVER, face(500, 60)), **half).in_doubt
+    assert cabin_after((5, face(500, 60)), (20, DRIVER, face(500, 60)), **half).in_doubt
