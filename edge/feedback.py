@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from edge.frames import EyePoints, Light
 
+STOPPED_KMH, MOVING_KMH = 2.0, 5.0
+"""A parked satellite receiver wanders by less than the first, and never reports the second."""
+
 
 @dataclass(slots=True)  # Not frozen, which would slow the making of one for each frame.
 class CaptureHint:
@@ -29,3 +32,16 @@ class VehicleState:
     """Latitude and longitude in degrees."""
     speed_source: str | None = None
     driver_id: str | None = None
+
+    def slower_than(self, kmh: float) -> bool:
+        """An unknown speed is not slow."""
+        return self.speed_kmh is not None and abs(self.speed_kmh) < kmh
+
+    @property
+    def stopped(self) -> bool:
+        return self.slower_than(STOPPED_KMH)
+
+    @property
+    def moving(self) -> bool:
+        """Known to be. With no speed, a vehicle is neither this nor stopped."""
+        return abs(self.speed_kmh or 0.0) >= MOVING_KMH
