@@ -24,6 +24,10 @@ class Trial(NamedTuple):
     frames: Callable[[], Frames]
     ends_at_alarm: bool = False
     """The first closure alarm decides it, so the rest need not be played."""
+    person: str = ""
+    fold: str = "fit"
+    """`sealed` people are only scored. Nothing is fitted on them, and no frame of them is shown."""
+    speed_kmh: float | None = None
 
     @property
     def name(self) -> str:

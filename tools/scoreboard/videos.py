@@ -26,7 +26,7 @@ from tools.scoreboard.trials import (
     scaled,
 )
 
-AS_IT_IS = "as it is"
+AS_IT_IS, ROAD_KMH = "as it is", 80.0
 X264 = "-an -fps_mode passthrough -c:v libx264 -preset ultrafast -crf 23 -threads 1"
 # Both from the data's notes: acted nodding and fluttering lids; a rim across the eyes.
 ALARMS_NOT_COUNTED, MAY_GIVE_A_FAULT = ("p44_1", "p12_1"), "p19_1"
@@ -59,7 +59,23 @@ CONVERSIONS: dict[str, Callable[[str], Frames]] = {
 
 
 def played(file: str, way: str = AS_IT_IS) -> Trial:
-    return Trial(file, way, partial((WAYS | CONVERSIONS)[way], file))
+    about, frames = clips().get(file, {}), partial((WAYS | CONVERSIONS)[way], file)
+    speed = ROAD_KMH if file.startswith(("drives", "trucks")) else None
+    return Trial(file, way, frames, False, about.get("person", ""), about.get("fold", "fit"), speed)
+
+
+@cache
+def clips() -> dict[str, dict[str, str]]:
+    """Each real clip's row of its set's `clips.csv`."""
+    return {
+        f"{name}/{row['file']}": row
+        for name in ("drives", "awake", "trucks")
+        for row in rows(data_folder() / name / "clips.csv")
+    }
+
+
+def video_trials(data_set: str) -> Iterator[Trial]:
+    return (played(file, way) for file in clips() if file.startswith(data_set) for way in WAYS)
 
 
 @cache
