@@ -5,10 +5,10 @@ import inspect
 import logging
 import os
 import pickle
-import platform
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from enum import EnumType
 from functools import cache
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -18,7 +18,10 @@ import numba
 import numpy as np
 from numba.core import caching, compiler, serialize
 
-SUFFIX = f".{sys.implementation.cache_tag}-{platform.machine()}.kernel"
+from edge.kernels.processor import PACKAGED, choose_processor
+
+PROCESSOR = choose_processor()
+SUFFIX = f".{sys.implementation.cache_tag}-{PROCESSOR}.kernel"
 COMPILER_SOURCE = Path(__file__).with_name("compiler.py").read_bytes()
 
 
@@ -36,7 +39,7 @@ def _ingredients(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator
             members = (vars(value).get(name) for name in names)
             for member in members:
                 yield from _ingredients(member, () if inspect.ismodule(member) else names, seen)
-    elif isinstance(value, tuple):
+    elif isinstance(value, tuple | EnumType):
         for member in value:
             yield from _ingredients(member, names, seen)
     elif isinstance(value, np.ndarray):
@@ -55,12 +58,14 @@ def _code_ingredients(code: CodeType, scope: dict[str, Any], seen: set[Any]) -> 
 
 
 class KernelCache(caching.NullCache):
-    """numba's own cache sees changes to one file only, and cannot be read if it is read-only."""
+    """numba's own cache sees changes to one file only, cannot be read if it is read-only, and
+    loads the whole compiler, which takes 55 MB."""
 
     def __init__(self, function: Any) -> None:
         self._function = function
 
     def _paths(self) -> list[Path]:
+        """Where the code may be written, in order."""
         home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
         beside = Path(inspect.getfile(self._function)).parent / "__pycache__"
         chosen = os.environ.get("NUMBA_CACHE_DIR")
@@ -76,7 +81,8 @@ class KernelCache(caching.NullCache):
 
     def _read(self, fingerprint: bytes) -> dict[str, bytes]:
         """The code for each signature. A file that is stale or damaged fails its checksum."""
-        for path in self._paths():
+        paths = self._paths()
+        for path in (PACKAGED / PROCESSOR / paths[0].name, *paths):
             with suppress(OSError):
                 stored = path.read_bytes()
                 if hashlib.sha256(fingerprint + stored[32:]).digest() == stored[:32]:
@@ -102,6 +108,6 @@ class KernelCache(caching.NullCache):
 @cache
 def _warn_once() -> None:
     logging.warning(
-        "nowhere to keep compiled code, so every start is slow; "
-        "set NUMBA_CACHE_DIR to a folder that can be written"
+        "the compiled code cannot be saved, so every start will be slow. "
+        "Set NUMBA_CACHE_DIR to a folder that you can write to"
     )

@@ -3,12 +3,12 @@
 By itself numba optimises each function and makes machine code for it, then does both again
 inside every caller. Here a kernel that another calls is only translated. The one that Python
 calls is optimised once, with all that it calls, and it alone is cached.
+
+This overrides private parts of numba, so pyproject.toml pins its version. With `numba.njit`
+alone, a first start needs 360 to 450 MB, which a Zero 2 W cannot spare.
 """
 
-import gc
 import logging
-import os
-import platform
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypeVar, cast
@@ -18,11 +18,6 @@ from numba.core import codegen, compiler, registry, types
 from numba.core.typing.templates import AbstractTemplate
 
 from edge.kernels.cache import KernelCache
-
-if platform.system() == "Linux" and platform.machine() == "aarch64":
-    # Code for the oldest 64-bit Pi runs on them all, so a card can be moved or cloned.
-    os.environ.setdefault("NUMBA_CPU_NAME", "cortex-a53")
-    os.environ.setdefault("NUMBA_CPU_FEATURES", "+fp-armv8,+neon,+crc")
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -40,8 +35,6 @@ SCALARS: dict[Any, Any] = {
     complex: (types.complex128, (types.Number,)),
 }
 """For each annotation, its type and what is widened to it in place of a second compilation."""
-IDLE_PASSES = {"inline_closure_likes", "nopython_rewrites"}
-"""They serve closures and array expressions, which kernels do not have."""
 
 log = logging.getLogger(__name__)
 
@@ -80,26 +73,12 @@ class _Program(_Translation):
         builder.getModulePassManager().run(module, builder)
 
 
-class _Translator(compiler.Compiler):
-    def define_pipelines(self) -> list[Any]:
-        manager = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        manager.passes = [step for step in manager.passes if step[0].name() not in IDLE_PASSES]
-        manager.finalize()
-        return [manager]
-
-
-class _Pipeline(_Translator):
+class _Pipeline(compiler.Compiler):
     def compile_extra(self, function: Any) -> Any:
         log.warning("compiling %s, once only", function.__module__ + "." + function.__name__)
         self.state.library = _Program(self.state.targetctx.codegen(), function.__name__)
         self.state.library.enable_object_caching()
-        # At its usual pace the collector would take a tenth of the time.
-        thresholds = gc.get_threshold()
-        gc.set_threshold(50_000)
-        try:
-            return super().compile_extra(function)
-        finally:
-            gc.set_threshold(*thresholds)
+        return super().compile_extra(function)
 
 
 class Kernel(registry.CPUDispatcher):
@@ -127,15 +106,7 @@ class Kernel(registry.CPUDispatcher):
             flags.no_compile = flags.no_cpython_wrapper = True
             library = _Translation(context.codegen(), self.py_func.__name__)
             result = compiler.compile_extra(
-                self.typingctx,
-                context,
-                self.py_func,
-                arguments,
-                None,
-                flags,
-                {},
-                library,
-                _Translator,
+                self.typingctx, context, self.py_func, arguments, None, flags, {}, library
             )
             result.fndesc.typemap = result.fndesc.calltypes = None  # They are large, and done with.
             context.insert_user_function(self, result.fndesc, [library])

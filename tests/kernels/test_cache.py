@@ -2,9 +2,14 @@
 
 import importlib
 import os
+import shutil
+import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+
+from edge.kernels import processor
 
 SOURCES = {
     "limits": "GAIN = 2",
@@ -51,6 +56,14 @@ def test_a_change_to_any_kernel_or_constant_that_is_used_replaces_the_code(proje
     assert len(list(project.cache.iterdir())) == 1
 
 
+def test_a_change_to_a_member_of_an_enum_replaces_the_code(project):
+    project.edit("limits", "GAIN = 2", "from enum import IntEnum\nclass GAIN(IntEnum): HIGH = 2")
+    project.edit("helper", "GAIN * x", "GAIN.HIGH.value * x")
+    assert project.run() == (21, True)
+    project.edit("limits", "2", "3")
+    assert project.run() == (31, True)
+
+
 def test_other_changes_cost_nothing(project):
     project.edit("helper", "@kernel", "UNUSED = 1  # A comment.\n\n@kernel")
     project.edit("entry", "import helper", "import helper\n\n")
@@ -79,3 +92,27 @@ def test_with_nowhere_to_keep_it_a_kernel_still_runs_and_says_so(project, monkey
     assert project.run() == (21, True)
     assert "compiling entry.answer" in caplog.text
     assert "NUMBA_CACHE_DIR" in caplog.text
+
+
+@pytest.mark.skipif(not processor.PROCESSORS, reason="no package is built for this machine")
+def test_packaged_kernels_load_with_no_variable_set_until_the_source_is_edited(project):
+    kernels = shutil.copytree(
+        Path(processor.__file__).parent,
+        project.folder / "edge" / "kernels",
+        ignore=shutil.ignore_patterns("*.kernel"),
+    )
+    (kernels.parent / "__init__.py").touch()
+
+    def start(**variables):
+        """numba is imported first, as it may be in a user's program."""
+        code = "import numba, entry as e; print(e.answer(10.0), len(e.answer.stats.cache_misses))"
+        command = [sys.executable, "-B", "-c", code]
+        plain = {name: value for name, value in os.environ.items() if "NUMBA" not in name}
+        return subprocess.check_output(command, cwd=project.folder, env=plain | variables).split()
+
+    oldest = list(processor.PROCESSORS)[-1]
+    packaged = kernels / processor.PACKAGED.name / oldest
+    assert start(NUMBA_CPU_NAME=oldest, NUMBA_CACHE_DIR=str(packaged)) == [b"21.0", b"1"]
+    assert start() == [b"21.0", b"0"]
+    project.edit("helper", "GAIN * x", "GAIN + x")
+    assert start() == [b"13.0", b"1"]
