@@ -1,4 +1,4 @@
-"""The evidence for every alert: the eyelids and the head, from ten seconds before to its end."""
+"""The evidence for every alert: eyelids, head and gaze, from ten seconds before to its end."""
 
 import math
 from collections import deque
@@ -17,7 +17,8 @@ PIECE_S = 10.0
 FINE_FOR_S = 60.0
 COARSE_PIECE_S = 60.0
 
-Sample = tuple[float, tuple[EyeReport, ...], tuple[float, float] | None]
+Angles = tuple[float, float] | None
+Sample = tuple[float, tuple[EyeReport, ...], Angles, Angles]  # t, the eyes, the head and the gaze.
 
 
 class CurveTap(Tap):
@@ -31,17 +32,21 @@ class CurveTap(Tap):
 
     def see(self, frame: Frame | None, observation: Observation, events: Sequence[Event]) -> None:
         t = observation.t
+        if self._screen.hides(t):
+            if piece := self.rest():
+                self._send(piece)
+            return self._samples.clear()
         if t < self._sample_due and len(events) == 1:
             return
         samples, head, first = self._samples, observation.head, events[0] if events else None
-        if t >= self._sample_due or self._screen.in_evidence or self._piece_due is not None:
+        if t >= self._sample_due or self._screen.in_force or self._piece_due is not None:
             self._sample_due = t + SAMPLE_EVERY_S
-            eyes = first.eyes if isinstance(first, FrameEvent) else ()
-            samples.append((t, eyes, (head.yaw, head.pitch) if head else None))
+            eyes, gaze = (first.eyes, first.gaze) if isinstance(first, FrameEvent) else ((), None)
+            samples.append((t, eyes, (head.yaw, head.pitch) if head else None, gaze))
         if self._piece_due is None:
             while len(samples) > 1 and samples[1][0] <= t - BEFORE_S:
                 samples.popleft()
-        if piece := self._piece(t) if self._screen.in_evidence else self.rest():
+        if piece := self._piece(t) if self._screen.in_force else self.rest():
             self._send(piece)
 
     def rest(self) -> list[Event]:
@@ -75,16 +80,19 @@ class CurveTap(Tap):
 
 
 def _curves(samples: list[Sample]) -> Curves:
+    times, eyes, heads, gazes = zip(*samples, strict=True)
+
     def openness(side: int) -> list[float | None]:
-        shares = (eyes[side].openness if eyes else None for _, eyes, _ in samples)
+        shares = (pair[side].openness if pair else None for pair in eyes)
         return [None if share is None else round(share, 2) for share in shares]
 
-    def angles(axis: int) -> list[int | None]:
-        return [round(head[axis]) if head else None for *_, head in samples]
+    def degrees(angles: Sequence[Angles]) -> list[list[int | None]]:
+        return [[round(both[axis]) if both else None for both in angles] for axis in (0, 1)]
 
-    times = [round(t, 2) for t, *_ in samples]
-    letters = "".join(_letter({eye.state for eye in eyes}) for _, eyes, _ in samples)
-    return Curves(times[-1], times, letters, openness(0), openness(1), angles(0), angles(1))
+    rounded = [round(t, 2) for t in times]
+    letters = "".join(_letter({eye.state for eye in pair}) for pair in eyes)
+    angles = degrees(heads) + (degrees(gazes) if any(gazes) else [])
+    return Curves(rounded[-1], rounded, letters, openness(0), openness(1), *angles)
 
 
 def _letter(states: set[EyeState]) -> str:

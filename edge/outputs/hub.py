@@ -1,15 +1,14 @@
-"""The outputs and the vehicle's inputs behind one object. A library is imported only if used."""
+"""Opens the outputs that the settings name, and hands each event to them.
+
+An output's library is imported only if that output is on.
+"""
 
 import dataclasses
-import logging
 import os
-import time
-from collections.abc import Callable
-from contextlib import ExitStack
 from pathlib import Path
-from typing import BinaryIO, Self, TypeVar
+from typing import TYPE_CHECKING, BinaryIO
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from edge.errors import LidwatchError
 from edge.events import Alert, Event, FrameEvent, SourceKind, Status, Summary
@@ -24,18 +23,17 @@ from edge.outputs.log import live_logs
 from edge.outputs.messages import device_id
 from edge.outputs.output import Output
 from edge.outputs.privacy import SHARED_RECORDS, Screen
+from edge.outputs.remote.messages import LOCAL
+from edge.outputs.remote.requests import Requests
+from edge.outputs.remote.settings import ChangeableSettings
 from edge.outputs.taps import Tap
 from edge.settings import Settings
 from edge.settings.outputs import VehicleSettings
-from edge.threads.background import Missing, Part
-from edge.vehicle.inputs import speed_inputs
+from edge.threads.parts import Parts
 from edge.vehicle.readings import Vehicle
 
-log = logging.getLogger(__name__)
-
-FLUSH_LIMIT_S = 5.0
-
-Opened = TypeVar("Opened")
+if TYPE_CHECKING:
+    from edge.outputs.video.clips import ClipTap, ClipWriter
 
 
 def without_outputs(settings: Settings, keep_inputs: bool = False) -> Settings:
@@ -57,10 +55,9 @@ def _goes_nowhere(stream: BinaryIO) -> bool:
         return False
 
 
-class Outputs:
+class Outputs(Parts):
     """Raises a LidwatchError for a plainly wrong setting, never for a broker or a cab's wiring.
 
-    An `unattended` run has nobody to read that error, so it goes on without the part.
     A replay has a name of its own, and a journal only if `journal.file` names one.
     `clock` and `status_s`, the time from one status to the next, are for simulations.
     """
@@ -74,39 +71,57 @@ class Outputs:
         unattended: bool = False,
         clock: Clock | None = None,
         status_s: float = 1.0,
+        vehicle: Vehicle | None = None,
     ) -> None:
-        self._settings, self._frames, self._unattended = settings, frames, unattended
+        super().__init__(unattended)
+        self.settings, self._frames = settings, frames
         self._live = live = source == "camera"
-        device = device_id(settings.device)
-        self._sender = Sender(device if live else f"{device[:25]}-replay", source, clock or Clock())
-        self._vehicle = Vehicle(settings.device.share_position)
+        device = device_id(settings.device) if live else f"{device_id(settings.device)[:25]}-replay"
+        figures = settings.privacy.share == "everything"
+        self._sender = Sender(device, source, clock or Clock(), shares_figures=figures)
+        self._vehicle = vehicle or Vehicle(settings.device.share_position)
         self.vehicle = self._vehicle.state
-        self._screen = Screen(settings)
+        self._screen = Screen(settings, self.vehicle)
         self._curves = CurveTap(self._screen, self.send)
+        self._clips: ClipTap | None = None
         self.taps: list[Tap] = [self._curves]
         """For the frame loop to run, after `send`."""
-        self._parts: list[Part] = list(live_logs()) if live else []
         self._links: list[Output] = []
-        self._pins = ExitStack()
+        # The journal outlasts MQTT, to record what was delivered, and the log outlasts both.
+        self.parts += live_logs() if live else []
+        journal = journal_path(settings.journal) if live or settings.journal.file else None
+        self._changes = ChangeableSettings(settings, journal and Path(f"{journal}.settings"))
+        self._in_force = (LOCAL, settings)
+        self._remote = tuple(name for name, on in asdict(settings.remote).items() if on)
         try:
-            self._open_journal_and_broker(status_s)
+            clips = self._open_clips(journal) if journal else None
+            self._open_journal_and_broker(journal, clips, status_s)
             self._open_serial()
-            self._open_inputs()
         except LidwatchError:
             self.close()
             raise
         self._lines: Output | None = None
         if not (live and _goes_nowhere(stdout)):  # As the service's does: spare it a thread.
             self._lines = LiveLines(stdout) if live else EveryLine(stdout)
-            self._parts.append(self._lines)
+            self.parts.append(self._lines)
+
+    def new_settings(self) -> Settings | None:
+        """The settings, if the office has changed them. The caller must now apply them."""
+        if (latest := self._changes.latest) == self._in_force:
+            return None
+        self._in_force = _, settings = latest
+        self._screen.mute_below_kmh = settings.fatigue.mute_below_kmh
+        return settings
 
     def send(self, events: list[Event]) -> None:
         """With a file or the simulator, a closed pipe raises BrokenPipeError, once."""
-        news = [self._with_vehicle(e) for e in events if self._frames or type(e) is not FrameEvent]
+        news = [self._completed(e) for e in events if self._frames or type(e) is not FrameEvent]
         if news and type(news[-1]) is Summary:  # It stays the last line.
             news[-1:-1] = self._curves.rest()
         for event in news:
             if type(event) is not FrameEvent and (passed := self._screen.passed(event)):
+                if self._clips and type(passed) is Alert and self._clips.promise(passed):
+                    passed.clip = True
                 for link in self._links:
                     link.send(passed)
         if self._lines:  # Standard output, which may wait or raise, comes last.
@@ -115,96 +130,64 @@ class Outputs:
         if not self._live:
             self.catch_up()
 
-    def stuck(self) -> tuple[str, ...]:
-        return tuple(part.name for part in self._parts if part.stuck())
-
-    def catch_up(self) -> None:
-        """Wait for whatever is behind, unless it is stuck."""
-        for part in self._parts:
-            part.catch_up()
-
-    def abandon(self) -> None:
-        """Stop as a power cut would, with nothing flushed and no goodbye."""
-        for part in self._parts:
-            part.abandon()
-        self.close()
-
-    def close(self) -> None:
-        """Flush every output at once, for at most FLUSH_LIMIT_S. Closing twice is harmless."""
-        closing, self._parts = self._parts, []
-        deadline = time.monotonic() + FLUSH_LIMIT_S
-        for part in closing:
-            part.finish()
-        # The journal outlasts MQTT, to record what was delivered, and the log outlasts both.
-        for part in reversed(closing):
-            part.join(deadline)
-        self._vehicle.ignition = None
-        self._pins.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def _with_vehicle(self, event: Event) -> Event:
+    def _completed(self, event: Event) -> Event:
+        """With what the fatigue rules do not know: the vehicle, and the name of the settings."""
         if type(event) is Status:
             state = self.vehicle()
             if state.speed_kmh is not None:
                 event.speed_kmh, event.speed_source = state.speed_kmh, state.speed_source
             event.driver_id = state.driver_id or event.driver_id
+            if event.health:
+                event.health = replace(
+                    event.health, settings=self._in_force[0], remote=self._remote
+                )
         elif type(event) is Alert:
             state = self.vehicle()
-            event.driver_id = state.driver_id or event.driver_id
+            event.driver_id, event.settings = state.driver_id or event.driver_id, self._in_force[0]
             if event.speed_kmh is None and event.utc is None:  # A fault before the first frame.
                 event.speed_kmh, event.utc = state.speed_kmh, state.utc
                 event.position = state.position or event.position
         return event
 
-    def _attempt(self, name: str, start: Callable[[], Opened]) -> Opened | None:
-        try:
-            return start()
-        except LidwatchError as error:
-            if not self._unattended:
-                raise
-            log.warning("%s; %s is off until that is mended and the monitor restarts", error, name)
-            self._parts.append(Missing(name))
+    def _open_clips(self, journal: Path) -> "ClipWriter | None":
+        """The writer, if the office may have its clips."""
+        wanted, sent = self.settings.clips, self.settings.remote.send_clips
+        if not (wanted.enabled or sent or os.path.isdir(clip_folder(journal))):  # noqa: PTH112
             return None
+        from edge.outputs.video.clips import ClipTap, ClipWriter
 
-    def _open_journal_and_broker(self, status_s: float) -> None:
-        settings, mqtt, sender = self._settings, self._settings.mqtt, self._sender
+        self.parts.append(writer := ClipWriter(journal, wanted, self._sender))
+        if wanted.enabled:
+            self._clips = ClipTap(writer, self._screen, wanted)
+            self.taps.append(self._clips)
+        return writer if sent else None
+
+    def _open_journal_and_broker(
+        self, journal: Path | None, clips: "ClipWriter | None", status_s: float
+    ) -> None:
+        settings, mqtt, sender = self.settings, self.settings.mqtt, self._sender
         share, broker = settings.privacy.share, None
-        if mqtt.url is not None and (share != "nothing" or mqtt.speed_topic or mqtt.driver_topic):
+        listens = mqtt.speed_topic or mqtt.driver_topic or settings.remote.accept_settings
+        if mqtt.url is not None and (share != "nothing" or listens):
             from edge.outputs.mqtt.broker import read_broker
 
-            broker = self._attempt("mqtt", lambda: read_broker(mqtt))
-        kept = settings.journal.enabled and (self._live or settings.journal.file)
-        path = journal_path(settings.journal) if kept else None
+            broker = self.attempt("mqtt", lambda: read_broker(mqtt))
+        path = journal if settings.journal.enabled else None
         if path or broker:
             to_send = () if mqtt.url is None else SHARED_RECORDS[share]
-            outbox = Outbox(path, settings.journal, sender, to_send)
-            self._parts.append(outbox)
+            self.parts.append(outbox := Outbox(path, settings.journal, sender, to_send))
             mute_below_kmh = settings.fatigue.mute_below_kmh
             self._links.append(Logbook(outbox.add, sender, self._vehicle, mute_below_kmh, status_s))
         if broker:
             from edge.outputs.mqtt.publisher import MqttOutput
 
-            self._add(MqttOutput(mqtt, share, broker, sender, outbox, self._vehicle))
-        if path or self._live:
-            self._open_clips(journal_path(settings.journal))
-
-    def _open_clips(self, journal: Path) -> None:
-        wanted = self._settings.clips
-        if wanted.enabled or os.path.isdir(clip_folder(journal)):  # noqa: PTH112 - never raises
-            from edge.outputs.video.clips import ClipTap, ClipWriter
-
-            writer = ClipWriter(journal, wanted, self._sender)
-            self._parts.append(writer)
-            if wanted.enabled:
-                self.taps.append(ClipTap(writer, self._screen, wanted))
+            # Otherwise it does not subscribe, which some brokers would punish by hanging up.
+            if requests := Requests(sender, self._changes, clips) if self._remote else None:
+                self.parts.append(requests)
+            self._add(MqttOutput(mqtt, share, broker, sender, outbox, self._vehicle, requests))
 
     def _open_serial(self) -> None:
-        settings = self._settings
+        settings = self.settings
         if settings.serial.port is not None:
             from edge.outputs.serial.host import SerialOutput
             from edge.vehicle.nmea_port import Port
@@ -214,18 +197,6 @@ class Outputs:
             sender = dataclasses.replace(self._sender)
             self._add(SerialOutput(port, settings, sender, self._vehicle))
 
-    def _open_inputs(self) -> None:
-        settings = self._settings
-        for name, start in speed_inputs(settings, self._vehicle, wait_for_port=self._live).items():
-            if part := self._attempt(name, start):
-                self._parts.append(part)
-        if self._live and settings.ignition.pin is not None:
-            from edge.vehicle.ignition import open_ignition
-
-            if ignition := self._attempt("ignition", lambda: open_ignition(settings)):
-                self._pins.enter_context(ignition)
-                self._vehicle.ignition = lambda: ignition.on
-
     def _add(self, link: Output) -> None:
-        self._parts.append(link)
+        self.parts.append(link)
         self._links.append(link)

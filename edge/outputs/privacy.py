@@ -1,9 +1,13 @@
 """What may leave the cab, and what is withheld from the journal as well."""
 
+import math
+from collections.abc import Callable
+
 from msgspec.structs import replace
 
-from edge.alert_kinds import ALERT_KINDS
+from edge.alert_kinds import ALERT_KINDS, CLOSURE_KINDS
 from edge.events import Alert, AlertKind, Event, Status, Yawn
+from edge.feedback import VehicleState
 from edge.observations import Mode
 from edge.settings import Settings
 from edge.settings.outputs import Share
@@ -21,59 +25,70 @@ def bare(status: Status) -> Status:
     return Status(status.t, state, None, None, None, None, Mode.NONE, status.source, status.health)
 
 
+def without_figures(evidence: dict[str, float | str]) -> dict[str, float | str]:
+    return {name: value for name, value in evidence.items() if isinstance(value, str)}
+
+
 class Screen:
     """Stands before the journal, the links and the evidence, and withholds muted alerts if asked.
 
-    The figures would betray a nap as surely as its alerts, so they go too while the vehicle is
-    slow. A withheld alert takes no `seq`, and leaves no gap.
+    Figures, curves and pictures would betray a nap as surely as its alerts, so they go too while
+    the vehicle is slow. A withheld alert takes no `seq`, and leaves no gap.
     """
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, vehicle: Callable[[], VehicleState]) -> None:
+        self.in_force: set[AlertKind] = set()
+        """Of the alerts let through."""
         self.raised: dict[AlertKind, float] = {}
         """When each kind was last raised and let through."""
-        self._withhold = settings.privacy.withhold_muted
-        self._mute_below_kmh = settings.fatigue.mute_below_kmh
-        self._in_force: set[AlertKind] = set()  # Of the alerts let through.
-        self._silent: set[AlertKind] = set()  # Those that are muted, if such are withheld.
-        self._slow = False
+        self.mute_below_kmh = settings.fatigue.mute_below_kmh
+        self._withhold, self._vehicle = settings.privacy.withhold_muted, vehicle
+        self._begun_unseen: set[AlertKind] = set()
+        self._slow_at = -math.inf
 
-    @property
-    def in_evidence(self) -> set[AlertKind]:
-        """The alerts that call for curves and clips. One that outlasts a stop would show a nap."""
-        kinds = self._in_force - self._silent
-        return kinds - {AlertKind.HARDWARE_FAULT} if self._slow else kinds
+    def hides(self, t: float) -> bool:
+        """Whether the frame at `t` must leave no curve or picture. An alarm that sounds may."""
+        if not (self._withhold and self._is_slow(self._vehicle().speed_kmh)):
+            return False
+        self._slow_at = t
+        return self.in_force.isdisjoint(CLOSURE_KINDS)
 
     def passed(self, event: Event) -> Event | None:
         if isinstance(event, Alert):
             return self._alert(event)
-        if isinstance(event, Status) and self._withhold:
-            return self._status(event)
-        return None if self._slow and isinstance(event, Yawn) else event
+        if isinstance(event, Status) and self._withhold and self._is_slow(event.speed_kmh):
+            return event if event.state == "standby" else self._blank(event)
+        if isinstance(event, Yawn) and (event.t <= self._slow_at or self.hides(event.t)):
+            return None
+        return event
+
+    def _is_slow(self, speed_kmh: float | None) -> bool:
+        return speed_kmh is not None and abs(speed_kmh) < self.mute_below_kmh
 
     def _alert(self, alert: Alert) -> Alert | None:
         kind, starts = alert.kind, alert.phase == "start"
-        silent = self._withhold and alert.muted
-        (self._silent.add if silent and starts else self._silent.discard)(kind)
-        if silent and kind not in self._in_force:
+        if self._withhold and alert.muted and kind not in self.in_force:
             return None
-        if starts and not (alert.continued and kind in self._in_force):
-            self._in_force.add(kind)
+        if starts and not (alert.continued and kind in self.in_force):
+            self.in_force.add(kind)
             self.raised[kind] = alert.t
-            # If the vehicle moves off during a withheld alert, that is where it starts.
-            return replace(alert, continued=False) if self._withhold else alert
-        if not (starts or alert.continued):
-            self._in_force.discard(kind)
-        return alert
+            self._begun_unseen.discard(kind)
+            if self._withhold and alert.continued:
+                # The vehicle has moved off during a withheld alert, which starts here for hosts.
+                self._begun_unseen.add(kind)
+                alert = replace(alert, continued=False)
+        elif not (starts or alert.continued):
+            self.in_force.discard(kind)
+        if kind not in self._begun_unseen:
+            return alert
+        duration = alert.duration and round(min(alert.duration, alert.t - self.raised[kind]), 3)
+        return replace(alert, duration=duration, evidence=without_figures(alert.evidence))
 
-    def _status(self, status: Status) -> Status:
-        speed = status.speed_kmh
-        self._slow = bool(self._silent) or (speed is not None and speed < self._mute_below_kmh)
-        if not self._slow or status.state == "standby":
-            return status
+    def _blank(self, status: Status) -> Status:
         return replace(
             bare(status),
-            state=next((kind.value for kind in ALERT_KINDS if kind in self._in_force), "unknown"),
-            speed_kmh=speed,
+            state=next((kind.value for kind in ALERT_KINDS if kind in self.in_force), "unknown"),
+            speed_kmh=status.speed_kmh,
             speed_source=status.speed_source,
             driver_id=status.driver_id,
         )

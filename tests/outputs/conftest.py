@@ -51,15 +51,17 @@ def pins():
 
 @pytest.fixture
 def start(pins, monkeypatch):
-    """Opens the outputs from tables as they stand in a settings file. The buzzer is off."""
+    """Opens the outputs from tables as they stand in a settings file. `cab` is a Vehicle."""
     with ExitStack() as stack:
 
-        def start(kind="camera", stdout=None, frames=False, clock=None, status_s=1, **tables):
+        def start(
+            kind="camera", stdout=None, frames=False, clock=None, status_s=1, cab=None, **tables
+        ):
             tables = {"device": {"id": "cab7"}, "buzzer": {"enabled": False}} | tables
             settings = msgspec.convert(tables, Settings)
             return stack.enter_context(
-                Outputs(settings, kind, stdout or io.BytesIO(), frames, False, clock, status_s)
+                Outputs(settings, kind, stdout or io.BytesIO(), frames, False, clock, status_s, cab)
             )
 
         yield start
-        monkeypatch.setattr("edge.outputs.hub.FLUSH_LIMIT_S", 0.1)
+        monkeypatch.setattr("edge.threads.parts.FLUSH_LIMIT_S", 0.1)

@@ -6,7 +6,6 @@ from edge.events import Alert
 from edge.fatigue.judge import Judge
 from edge.frames import Frame
 from edge.observations import Eye, EyeState, HeadPose, Mode, Observation
-from edge.settings import Settings
 
 EYES = {
     "open": (Eye(0, 0, EyeState.OPEN, 0.15),) * 2,
@@ -20,13 +19,16 @@ class Cab:
     """A picture's brightness tells what the eyes were doing."""
 
     def __init__(self, outputs, fps=20):
-        self.outputs, self._fps, self._judge, self._index = outputs, fps, Judge(Settings()), 0
+        self.outputs, self._fps, self._index = outputs, fps, 0
+        self._judge = Judge(outputs.settings)
         self._pictures = {name: np.full((96, 128), v, np.uint8) for name, v in BRIGHTNESS.items()}
 
     def drive(self, seconds, eyes="open"):
         """Returns the alerts."""
         alerts = []
         for _ in range(round(seconds * self._fps)):
+            if changed := self.outputs.new_settings():
+                self._judge.set_limits(changed.fatigue)
             t = self._index / self._fps
             shown = "shut" if eyes == "open" and 2 <= t % 4 < 2.15 else eyes
             head = None if eyes == "away" else HeadPose(4, -3, 0, 3)

@@ -34,7 +34,8 @@ def test_lines_come_in_order_and_frames_only_when_asked(start, kind, frames):
     lines = stdout.getvalue().splitlines()
     types = ["frame"] * frames + ["status", "alert", "summary"]
     assert [json.loads(line)["type"] for line in lines] == types
-    assert lines[-2] == b'{"type":"alert","t":7.0,"kind":"microsleep","phase":"start"}'
+    brief = b'{"type":"alert","t":7.0,"kind":"microsleep","phase":"start","settings":"local"}'
+    assert lines[-2] == brief
 
 
 def test_a_file_waits_for_its_reader_and_loses_nothing(start, pipe):
@@ -94,9 +95,10 @@ def test_a_stalled_reader_cannot_keep_the_process_alive_and_no_unused_library_is
     program = """
 import sys
 from edge.outputs import hub
+from edge.threads import parts
 from edge.settings import BuzzerSettings, Settings
 from edge.events import Blink
-hub.FLUSH_LIMIT_S = 0.1
+parts.FLUSH_LIMIT_S = 0.1
 settings = Settings(buzzer=BuzzerSettings(enabled=False))
 with hub.Outputs(settings, "camera", sys.stdout.buffer, True) as outputs:
     outputs.send([Blink(1 / 3, 1 / 3)] * 10_000)
@@ -111,10 +113,11 @@ def test_a_stalled_standard_error_holds_up_no_frame_no_output_and_no_exit(broker
     program = f"""
 import logging, msgspec, sys
 from edge.outputs import hub
+from edge.threads import parts
 from edge.settings import Settings
 from edge.events import Alert
 logging.basicConfig()
-hub.FLUSH_LIMIT_S = 0.5
+parts.FLUSH_LIMIT_S = 0.5
 tables = dict(
     buzzer=dict(enabled=False), serial=dict(port="absent"), mqtt=dict(url="{broker.url}")
 )

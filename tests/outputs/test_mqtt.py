@@ -71,7 +71,7 @@ def test_what_a_broker_acknowledged_just_before_dying_goes_again(
     resting, listening = threading.Event(), threading.Event()
     monkeypatch.setattr(
         "edge.outputs.mqtt.publisher.MqttOutput.rest",
-        lambda *_: resting.set() or listening.wait(20),
+        lambda *_, **__: resting.set() or listening.wait(20),
     )
     wait_until(resting.is_set)
     broker.start()
@@ -96,7 +96,7 @@ def test_a_frozen_broker_is_reported_and_left(start, broker, subscriber, monkeyp
 
 
 def test_closing_gives_up_on_a_frozen_broker(start, broker, journal, monkeypatch):
-    monkeypatch.setattr("edge.outputs.hub.FLUSH_LIMIT_S", 0.1)
+    monkeypatch.setattr("edge.threads.parts.FLUSH_LIMIT_S", 0.1)
     monkeypatch.setattr("edge.outputs.journal.outbox.LAST_WRITE_S", 20)
     broker.freeze()
     with start(mqtt={"url": broker.url}) as outputs:
@@ -207,7 +207,7 @@ def test_a_shift_offline_arrives_whole_from_the_journal_with_the_alerts_first(
     resting, listening = threading.Event(), threading.Event()
     monkeypatch.setattr(
         "edge.outputs.mqtt.publisher.MqttOutput.rest",
-        lambda *_: resting.set() or listening.wait(20),
+        lambda *_, **__: resting.set() or listening.wait(20),
     )
     wait_until(resting.is_set)
     broker.start()

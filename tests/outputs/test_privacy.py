@@ -5,6 +5,7 @@ import pytest
 from edge.events import Summary, Yawn
 from edge.feedback import VehicleState
 from edge.outputs.journal.reader import read_journal
+from edge.vehicle.readings import Vehicle
 from tests.outputs.driving import Cab
 from tests.outputs.samples import alert, kept, parsed, rmc, status
 from tools.measure.delivery_rig import wait_until
@@ -119,11 +120,12 @@ def test_a_nap_in_a_lay_by_leaves_no_trace(start, broker, subscriber, host, jour
 
 @pytest.mark.parametrize("kind", ["drowsy", "hardware_fault"])
 def test_an_alert_from_the_road_draws_no_curves_of_the_nap_that_follows(start, journal, kind):
-    cab = Cab(start(privacy={"withhold_muted": True}), fps=10)
+    vehicle = Vehicle(False, clock=lambda: 0)
+    cab = Cab(start(privacy={"withhold_muted": True}, cab=vehicle), fps=10)
     cab.drive(20)
     cab.outputs.send([alert(20, kind)])
     cab.drive(5)
-    cab.outputs.vehicle = lambda: VehicleState(speed_kmh=0)
+    vehicle.report("j1939", VehicleState(speed_kmh=0))
     if kind == "drowsy":
         cab.outputs.send(
             [alert(25, kind, "end", continued=True), alert(25, kind, muted=True, continued=True)]

@@ -11,7 +11,8 @@ from edge.events import AlertKind, Status, Summary, Yawn
 from edge.outputs.journal.labels import Sender
 from edge.outputs.messages import Heartbeat
 from edge.outputs.serial.sentences import driver, sentences, view_and_vehicle
-from edge.settings import SerialSettings
+from edge.settings import SerialSettings, Settings
+from edge.vehicle.inputs import VehicleInputs
 from tests.outputs.samples import alert, nmea, parsed, rmc, status
 from tools.measure.delivery_rig import SerialHost, wait_until
 
@@ -91,10 +92,11 @@ def test_the_heartbeat_goes_on_and_tells_when_the_status_stops(start, host, monk
     wait_until(lambda: "AV" in judging())
 
 
-def test_speed_from_a_second_port(start, host):
-    outputs = start("file", serial={"speed_port": str(host.path)})
-    host.write(rmc(50))
-    assert wait_until(lambda: outputs.vehicle().speed_kmh) == 92.6
+def test_speed_from_a_second_port(host):
+    settings = Settings(serial=SerialSettings(speed_port=str(host.path)))
+    with VehicleInputs(settings, live=False) as inputs:
+        host.write(rmc(50))
+        assert wait_until(lambda: inputs.vehicle.state().speed_kmh) == 92.6
     assert host.read() == b""
 
 
@@ -127,7 +129,7 @@ def test_an_alert_overtakes_status_while_a_real_uart_is_still_sending(start, hos
 
 
 def test_closing_gives_up_on_a_deaf_host_and_says_so(start, host, monkeypatch, caplog):
-    monkeypatch.setattr("edge.outputs.hub.FLUSH_LIMIT_S", 0.1)
+    monkeypatch.setattr("edge.threads.parts.FLUSH_LIMIT_S", 0.1)
     host.clog()
     with start(serial={"port": str(host.path)}) as outputs:
         outputs.send([alert()])

@@ -12,9 +12,10 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
-from edge.events import Alert, SourceKind
+from edge.events import Alert, AlertKind, SourceKind
 from edge.outputs.journal.records import StoredAlert
 from edge.outputs.messages import SentAlert
+from edge.outputs.privacy import without_figures
 
 LIVE_WITHIN_S = 5.0
 KERNEL_BOOT = Path("/proc/sys/kernel/random/boot_id")
@@ -47,6 +48,7 @@ class Sender:
     source: SourceKind
     clock: Clock = field(default_factory=Clock)
     boot: str = field(default_factory=lambda: secrets.token_hex(6))
+    shares_figures: bool = True
     _sent: Counter[str] = field(default_factory=Counter, init=False)
 
     def system_time(self) -> str:
@@ -72,11 +74,15 @@ class Sender:
             trip=trip,
             kernel_boot=self.clock.kernel_boot,
             uptime=self.clock.uptime(),
+            figures_private=not self.shares_figures,
         )
 
     def aged(self, stored: StoredAlert) -> SentAlert:
         """The alert as of now. The wall clock plays no part, because it may jump."""
         fields = asdict(stored)
+        private = fields.pop("figures_private") or not self.shares_figures
+        if private and stored.kind == AlertKind.DROWSY:
+            fields["evidence"] = without_figures(stored.evidence)
         exact = fields.pop("kernel_boot") == self.clock.kernel_boot
         # One from before the last power-up is at least as old as the uptime.
         age = self.clock.uptime() - fields.pop("uptime") * exact

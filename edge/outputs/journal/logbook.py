@@ -63,7 +63,7 @@ class Logbook(Output):
         self._trips = 0
         self._t: float | None = None
         self._minute: list[tuple[float, Status]] = []  # Each status, and since when it speaks.
-        self._unit: tuple[UnitState | None, float] = (None, -math.inf)
+        self._unit: tuple[object, float] = (None, -math.inf)  # What was last said, and when.
 
     def send(self, event: Event) -> None:
         if isinstance(event, Status):
@@ -174,8 +174,8 @@ class Logbook(Output):
 
     def _report_unit(self, t: float, state: UnitState, health: Health | None) -> None:
         was, since = self._unit
-        if state != was or t - since >= UNIT_REPORT_EVERY_S:
-            self._unit = (state, t)
+        if (news := (state, health and health.settings)) != was or t - since >= UNIT_REPORT_EVERY_S:
+            self._unit = (news, t)
             label, utc = self._sender.label("unit"), self._vehicle.state().utc
             self._keep(UnitReport(t, state=state, health=health, utc=utc, **label))
 

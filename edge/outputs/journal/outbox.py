@@ -17,7 +17,7 @@ from edge.outputs.journal.records import Damage, Record, TripSummary, UnitReport
 from edge.outputs.journal.store import Journal, Row
 from edge.outputs.messages import encode
 from edge.settings.outputs import JournalSettings
-from edge.threads.reconnecting import Reconnecting
+from edge.threads.background import BackgroundPart
 
 log = logging.getLogger(__name__)
 
@@ -25,8 +25,8 @@ LAST_WRITE_S = 0.5
 PAGE = 1000
 
 
-class Outbox(Reconnecting):
-    name, flushes = "journal", True
+class Outbox(BackgroundPart):
+    name = "journal"
     errors, retry_s = (OSError, sqlite3.Error, UnicodeDecodeError), 10.0
 
     def __init__(
@@ -134,12 +134,8 @@ class Outbox(Reconnecting):
         super().back_off()
 
     def work(self) -> None:
-        if self._path:
-            super().work()
-        self.opened.set()
-
-    def connect_and_serve(self) -> None:
-        assert self._path
+        if not self._path:
+            return self.opened.set()
         self.note_waiting()
         to_send = self._to_send if self._resumes else ()
         journal = Journal(self._path, self._settings, self._sender.clock, to_send)

@@ -26,10 +26,11 @@ class AlertRecord(Alert, kw_only=True):
 
 
 class StoredAlert(AlertRecord, kw_only=True):
-    """In the journal it has two more fields, from which its age is found when it is sent."""
+    """In the journal it has more fields: the clock for its age, and the privacy then in force."""
 
     kernel_boot: str
     uptime: float
+    figures_private: bool = False
 
 
 class CurvesRecord(Curves, kw_only=True):

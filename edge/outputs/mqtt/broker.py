@@ -127,6 +127,8 @@ def _tls_context(settings: MqttSettings) -> ssl.SSLContext:
         context = ssl.create_default_context(cafile=settings.ca_file)
     except OSError as error:
         raise InputError(f"mqtt.ca_file: {settings.ca_file}: {_pem_fault(error)}") from None
+    # Python 3.13 would refuse a home-made authority that has no key usage extension.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     if settings.cert_file:
         try:
             # With no password given, OpenSSL would stop to ask for one on the terminal.

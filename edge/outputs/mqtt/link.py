@@ -13,6 +13,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from paho.mqtt.client import Client, MQTTMessage, MQTTv5, MQTTv311
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
 
 from edge.outputs.journal.store import Row
 from edge.outputs.mqtt.broker import KEEPALIVE_S, Broker, BrokerError, HungUpError
@@ -20,7 +22,9 @@ from edge.outputs.mqtt.broker import KEEPALIVE_S, Broker, BrokerError, HungUpErr
 WINDOW = 20
 ANSWER_WITHIN_S = 20.0
 # A broker acknowledges before it forwards or saves. If it then dies, the record must go again.
-SETTLE_S = 2.0
+SETTLE_S = 5.0
+# paho holds a whole message in memory, so an MQTT 5 broker is asked to drop any that is larger.
+MAX_PACKET_BYTES = 1_000_000
 UNSUPPORTED_VERSION = 132
 
 Wait = Callable[[float, list[Any], list[Any]], list[Any]]
@@ -142,8 +146,12 @@ class Link:
         client.on_message = lambda _client, _data, message: self._on_message(message)
         if will_topic:
             client.will_set(will_topic, b"offline", qos=1, retain=True)
+        limits = None
+        if self.gives_reasons:
+            limits = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
+            limits.MaximumPacketSize = MAX_PACKET_BYTES
         try:
-            client.connect(broker.host, broker.port, KEEPALIVE_S)
+            client.connect(broker.host, broker.port, KEEPALIVE_S, properties=limits)
             self._heard_at = time.monotonic()
             while self._answer is None:
                 self.poll(1.0)

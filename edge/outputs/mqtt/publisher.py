@@ -23,8 +23,9 @@ from edge.outputs.mqtt.link import SETTLE_S, Link
 from edge.outputs.mqtt.throttle import StateThrottle
 from edge.outputs.output import Output
 from edge.outputs.privacy import bare
+from edge.outputs.remote.requests import Requests
 from edge.settings.outputs import MqttSettings, Share
-from edge.threads.reconnecting import Reconnecting
+from edge.threads.background import BackgroundPart
 from edge.vehicle.readings import MAX_SPEED_KMH, Vehicle
 
 log = logging.getLogger(__name__)
@@ -43,8 +44,8 @@ FILE_LEAD = 40
 _decode_alert = msgspec.json.Decoder(StoredAlert).decode
 
 
-class MqttOutput(Reconnecting, Output):
-    name, flushes = "mqtt", True
+class MqttOutput(BackgroundPart, Output):
+    name, errors = "mqtt", (OSError,)
 
     def __init__(
         self,
@@ -54,6 +55,7 @@ class MqttOutput(Reconnecting, Output):
         sender: Sender,
         outbox: Outbox,
         vehicle: Vehicle,
+        requests: Requests | None,
     ) -> None:
         """Records are taken from `outbox`. With nothing to share, it only subscribes."""
         super().__init__()
@@ -68,7 +70,10 @@ class MqttOutput(Reconnecting, Output):
         self._fresh_alert = self._bad_speed_seen = False
         self._alerts_from = self._others_from = -math.inf
         self._others_until = math.inf
+        self._requests = requests
         outbox.on_news = self.wake
+        if requests:
+            requests.on_news = self.wake
         self.start()
 
     def send(self, event: Event) -> None:
@@ -90,10 +95,6 @@ class MqttOutput(Reconnecting, Output):
         self._others_until = time.monotonic() + LAST_BACKLOG_S
         super().finish()
 
-    def work(self) -> None:
-        self._outbox.opened.wait(JOURNAL_OPENS_WITHIN_S)  # Its alerts are older, so go first.
-        super().work()
-
     def explain(self, error: OSError) -> str:
         return self._broker.explain(error)
 
@@ -104,7 +105,9 @@ class MqttOutput(Reconnecting, Output):
         self.rest(min(pause, FIRST_RETRY_S))
         self.rest(pause - FIRST_RETRY_S, unless=lambda: self._fresh_alert)
 
-    def connect_and_serve(self) -> None:
+    def work(self) -> None:
+        self._outbox.opened.wait(JOURNAL_OPENS_WITHIN_S)  # Its alerts are older, so go first.
+        self._outbox.opened.set()  # A hung disk is waited for only once.
         self._fresh_alert = False
         self.note_waiting()
         # A fixed client id makes the broker drop our dead connection, and its will, before this.
@@ -117,7 +120,7 @@ class MqttOutput(Reconnecting, Output):
             self._disconnect(link)
         finally:
             link.abort()
-            self._outbox.put_back(link.take_refused() + link.take_rest())
+            self._put_back(link.take_refused() + link.take_rest())
 
     def _wait(self, seconds: float, readers: list[Any], writers: list[Any]) -> list[Any]:
         readable = [] if self.abandoned else self.wait(seconds, readers, writers)
@@ -130,6 +133,8 @@ class MqttOutput(Reconnecting, Output):
         self._alerts_from = self._others_from = -math.inf
         for topic in filter(None, (self._settings.speed_topic, self._settings.driver_topic)):
             link.client.subscribe(topic)
+        if self._requests:
+            link.client.subscribe(f"{self._requests.topics}#", qos=1)
         if not self._availability:
             return
         # The state first: "online" must not vouch for the one retained from before.
@@ -150,6 +155,8 @@ class MqttOutput(Reconnecting, Output):
             others = self._others_from <= now < self._others_until
             while link.has_room() and (row := outbox.take(alerts, others)):
                 self._publish_row(link, row)
+            if self._requests and self._availability and not last:
+                self._publish_answers(link, self._requests, others)
             if last and not (alerts and outbox.alerts) and (outbox.drained or not others):
                 return
             if not link.client.want_write():  # Even amid a backlog: it shows the alarm of now.
@@ -157,7 +164,7 @@ class MqttOutput(Reconnecting, Output):
             quiet_s = 0 if link.unsettled else self._states.quiet_for(now)
             self._poll(link, min(max(quiet_s, 1.0), LONGEST_SLEEP_S))
             if settled := link.take_settled():
-                outbox.delivered(settled)
+                self._delivered(settled)
             if now - since > SETTLE_S:
                 self._retry_s = FIRST_RETRY_S
 
@@ -165,10 +172,26 @@ class MqttOutput(Reconnecting, Output):
         try:
             alert = _decode_alert(row.text) if row.type == "alert" else None
         except (msgspec.DecodeError, UnicodeDecodeError):
-            log.warning("journal: a damaged alert was lost")
+            log.warning("journal: one alert was damaged, and cannot be sent")
             return self._outbox.delivered([row])
         payload = encode(self._sender.aged(alert)) if alert else row.text
         link.publish(f"{self._topic}/{row.type}", payload, row=row)
+
+    def _publish_answers(self, link: Link, requests: Requests, clips: bool) -> None:
+        if requests.settings_answer and link.has_room():
+            link.publish(f"{self._topic}/settings", requests.settings_answer.popleft(), retain=True)
+        # One piece at a time, and only on an idle link, so that no alert waits behind a clip.
+        if clips and requests.clip_answers and not (link.unanswered or link.refused):
+            self._publish_row(link, requests.clip_answers.popleft())
+            requests.wake()
+
+    def _delivered(self, rows: list[Row]) -> None:
+        self._outbox.delivered([row for row in rows if row.type != "clip"])
+
+    def _put_back(self, rows: list[Row]) -> None:
+        self._outbox.put_back([row for row in rows if row.type != "clip"])
+        if self._requests:
+            self._requests.clip_answers.extend(row for row in rows if row.type == "clip")
 
     def _hold_back(self, refused: list[Row], until: float) -> None:
         """A rule against one of the other topics must not keep the alerts from going."""
@@ -176,7 +199,7 @@ class MqttOutput(Reconnecting, Output):
             self._alerts_from = until
         if any(row.type != "alert" for row in refused):
             self._others_from = until
-        self._outbox.put_back(refused)
+        self._put_back(refused)
 
     def _disconnect(self, link: Link) -> None:
         self._publish_state(link, last=True)
@@ -189,7 +212,7 @@ class MqttOutput(Reconnecting, Output):
             link.publish(self._availability, b"stopped", retain=True)
         while link.unanswered:
             self._poll(link, 1.0)
-        self._outbox.delivered(link.take_rest())
+        self._delivered(link.take_rest())
         link.client.disconnect()
 
     def _publish_state(self, link: Link, last: bool) -> None:
@@ -211,7 +234,9 @@ class MqttOutput(Reconnecting, Output):
 
     def _on_message(self, message: MQTTMessage) -> None:
         payload = bytes(message.payload[:1000])
-        if message.topic == self._settings.driver_topic:
+        if self._requests and message.topic.startswith(self._requests.topics):
+            self._requests.hear(message.topic, message.payload)
+        elif message.topic == self._settings.driver_topic:
             self._vehicle.identify(self.name, payload)
         elif not message.retain:  # Of unknown age: last night's 0 must not mute this morning.
             self._vehicle.report(self.name, VehicleState(self._speed(payload)))

@@ -70,5 +70,5 @@ class StateThrottle:
 
 
 def _without_figures(status: Status | None, alerts: tuple[AlertKind, ...]) -> object:
-    stuck = status and status.health and status.health.stuck_outputs
-    return status and (status.state, status.driver_id, stuck, alerts)
+    health = status and status.health and (status.health.stuck_outputs, status.health.settings)
+    return status and (status.state, status.driver_id, health, alerts)

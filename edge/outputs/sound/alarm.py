@@ -69,6 +69,10 @@ class Alarm:
                 for sounder in self._sounders:
                     sounder.send(event)
 
+    def set_volume(self, volume: float) -> None:
+        for sounder in self._sounders:
+            sounder.set_volume(volume)
+
     def stuck(self) -> tuple[str, ...]:
         return tuple(name for name in self._silent() if EXPECTED[name](self._settings))
 

@@ -25,6 +25,9 @@ class Sounder(BackgroundPart, Output):
     def play(self, kind: AlertKind | None, pitch: int, line: bool) -> float:
         """Make it so, and return the seconds until it needs another call even with no change."""
 
+    def set_volume(self, volume: float) -> None:
+        """A buzzer has only one."""
+
     def send(self, event: Event) -> None:
         if isinstance(event, Alert):
             self.note_waiting()

@@ -69,7 +69,7 @@ class Synthesizer:
     """Makes the samples. `select` and `render` may be called from different threads."""
 
     def __init__(self, volume: float, files: dict[AlertKind, Samples]) -> None:
-        self._volume, self._files = volume, files
+        self.volume, self._files = volume, files
         self._wanted: tuple[AlertKind | None, int] = (None, 0)
         self._file: AlertKind | None = None
         self._hz = self._at = 0
@@ -103,7 +103,7 @@ class Synthesizer:
             self._gain = gains[-1]
             # Clipped, for overtones that carry through road noise.
             wave = gains * (1.6 * np.sin(at * (2 * np.pi * self._hz / RATE))).clip(-1, 1)
-        return (wave * self._volume).astype(np.float32)
+        return (wave * self.volume).astype(np.float32)
 
 
 @cache
@@ -201,6 +201,9 @@ class SpeakerOutput(Sounder):
         self._playback: Playback | None = None
         self._opened_at = self._busy_at = -math.inf
         self.start()
+
+    def set_volume(self, volume: float) -> None:
+        self._synthesizer.volume = volume
 
     def stuck(self) -> bool:
         return self._absent or self._stalled or super().stuck()

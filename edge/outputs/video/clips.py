@@ -1,4 +1,4 @@
-"""Short clips around alerts. They stay on the unit, expire, and are bounded in disk and memory."""
+"""Short clips around alerts. They expire, and are bounded in disk and memory."""
 
 import math
 import os
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import cv2
 
-from edge.events import Event
+from edge.events import Alert, Event
 from edge.frames import Frame, Light, Pixels
 from edge.observations import Observation
 from edge.outputs.journal.ageing import Ageing
@@ -27,7 +27,8 @@ QUEUE_LENGTH = 150
 # The journal shares the disk, and matters more.
 LEAVE_FREE_BYTES = 20_000_000
 
-Picture = tuple[float, Pixels]
+Picture = tuple[float, Pixels | None]
+"""With no pixels, it ends a clip."""
 
 
 class ClipTap(Tap):
@@ -39,8 +40,21 @@ class ClipTap(Tap):
         self._due = self._raised = -math.inf
         self._clip: tuple[float, float] | None = None  # Its end, and the latest that can be.
 
+    def promise(self, alert: Alert) -> bool:
+        """Whether this alert, which the screen has just let through, will be in a clip."""
+        new = alert.phase == "start" and not alert.continued and alert.kind in self._kinds
+        filming = self._clip or (self._recent and self._recent[-1][0] > alert.t - BEFORE_S)
+        if not (new and filming) or self._screen.hides(alert.t) or self._writer.stuck():
+            return False
+        self._writer.promised = alert.t
+        return True
+
     def see(self, frame: Frame | None, observation: Observation, events: Sequence[Event]) -> None:
         t = observation.t
+        if self._screen.hides(t):
+            self._recent.clear()
+            self._raised = t
+            return self._end_clip(t)
         # Every second frame, where the two rings take turns, so that the clip does not flicker.
         if frame and t >= self._due and frame.light is not Light.DARK:
             if frame.light is Light.ALTERNATING and frame.index % 2:
@@ -49,7 +63,7 @@ class ClipTap(Tap):
             self._recent.append((t, _shrunk(frame.pixels)))
         elif len(events) == 1:
             return
-        if wanted := self._screen.in_evidence & self._kinds:
+        if wanted := self._screen.in_force & self._kinds:
             raised = max(self._screen.raised[kind] for kind in wanted)
             if self._clip:
                 self._clip = (t + AFTER_S, self._clip[1])
@@ -62,8 +76,12 @@ class ClipTap(Tap):
             while self._recent:
                 self._writer.add(self._recent.popleft())
             if t >= min(self._clip):
-                self._clip = None
-                self._writer.add(None)
+                self._end_clip(t)
+
+    def _end_clip(self, t: float) -> None:
+        if self._clip:
+            self._clip = None
+            self._writer.add((t, None))
 
 
 def _shrunk(pixels: Pixels) -> Pixels:
@@ -83,17 +101,37 @@ class ClipWriter(BackgroundPart):
         self._journal, self._folder = journal, clip_folder(journal)
         self._settings, self._sender = settings, sender
         self._ageing: Ageing | None = None
-        self._queue: deque[Picture | None] = deque()
+        self._queue: deque[Picture] = deque()
+        self.promised = self._done = -math.inf
+        """The last alert that is to have a clip, and the end of the last clip."""
         self._video: cv2.VideoWriter | None = None
         self._start, self._written, self._shape = 0.0, 0, (0, 0)
         self.start()
 
-    def add(self, picture: Picture | None) -> None:
-        """None ends a clip. If the encoder is behind, a picture is dropped."""
-        if picture is None or len(self._queue) < QUEUE_LENGTH:
+    def add(self, picture: Picture) -> None:
+        """If the encoder is behind, a picture is dropped."""
+        if (ends := picture[1] is None) or len(self._queue) < QUEUE_LENGTH:
             self._queue.append(picture)
-        if picture is None or len(self._queue) % FPS == 0:
+        if ends or len(self._queue) % FPS == 0:
             self.wake()
+
+    def is_making(self, boot: str, t: float) -> bool:
+        return boot == self._sender.boot and self._done < t <= self.promised
+
+    def read(self, boot: str, t: float) -> tuple[float, float, bytes]:
+        """The clip that shows `t`, after the `t` of its first and last picture. Raises OSError."""
+        for start, end, path in reversed(clips_beside(self._journal, boot)):
+            last = end if end > start else start + LONGEST_S  # A power cut leaves it unnamed.
+            if start - 2 / FPS <= t <= last + 2 / FPS:
+                if not (video := path.read_bytes()):
+                    raise OSError("the power was cut before the clip was saved")
+                return start, max(end, t), video
+        if not self._settings.enabled:
+            raise OSError("clips.enabled is off in this unit's settings file")
+        raise OSError(
+            f"the unit has no clip of this alert; it keeps clips for {self._settings.keep_days:g} "
+            f"days, and at most {self._settings.max_mb:g} MB of them"
+        )
 
     def behind(self) -> bool:
         return len(self._queue) > FPS
@@ -104,9 +142,13 @@ class ClipWriter(BackgroundPart):
             if not self._video:
                 self._expire()
             while self._queue and not self.abandoned:
-                picture = self._queue.popleft()
+                t, pixels = self._queue.popleft()
                 self.note_waiting()
-                self._write(*picture) if picture else self._end_clip()
+                if pixels is None:
+                    self._end_clip()
+                    self._done = t
+                else:
+                    self._write(t, pixels)
                 self.note_progress()
             if last:
                 return self._end_clip()
