@@ -110,12 +110,13 @@ class Received(NamedTuple):
 class Subscriber:
     """Subscribed when built. With a `session` name, the broker keeps what it misses."""
 
-    def __init__(self, port: int, topic: str = "#", session: str = "") -> None:
+    def __init__(self, port: int, topic: str = "#", session: str = "", login: str = "") -> None:
         self.received: list[Received] = []
         subscribed = threading.Event()
         self.client = client = Client(
             CallbackAPIVersion.VERSION2, session, clean_session=not session
         )
+        client.username_pw_set(login or None)
         client.on_connect = lambda *_: client.subscribe(topic, qos=1)
         client.on_subscribe = lambda *_: subscribed.set()
         client.on_message = self._keep
