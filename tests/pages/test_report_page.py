@@ -6,6 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from playwright.sync_api import expect
 
 from tests.office.report.helper import DAY, HOUR, alert, closure, old_journal, page_of, shift, spell
 from tests.office.report.week import invented_trip, write_events
@@ -62,7 +63,7 @@ def test_a_trip_can_be_read_anywhere_and_needs_nothing_from_outside(page, tmp_pa
     page.click("#verdict a[href='#worst']")
     assert page.locator("#worst h2").bounding_box()["y"] < 200
     page.click("#worst .files a >> nth=-1")
-    assert page.locator(".row:target").is_visible()
+    assert page.locator(".alert:has(:target) .curves").first.is_visible()
     check_every_view(page, "trip")
     lids = page.locator(".curves .line").first.bounding_box()
     assert lids["width"] > 140
@@ -95,11 +96,31 @@ def test_a_clip_beside_the_journal_plays_in_its_alerts_row(page, tmp_path):
     (tmp_path / "clips").mkdir()
     clip = tmp_path / "clips" / "a_45000_55000.webm"
     video = cv2.VideoWriter(str(clip), cv2.VideoWriter.fourcc(*"VP80"), 5, (64, 48))
-    for level in range(10):
-        video.write(np.full((48, 64, 3), 20 * level, np.uint8))
+    for level in range(50):
+        video.write(np.full((48, 64, 3), 5 * level, np.uint8))
     video.release()
     alerts = [r for r in shift("cab", 10, 9, *closure(50, 4), *closure(200, 2)) if "kind" in r]
     show(page, tmp_path, old_journal(tmp_path / "journal.sqlite", alerts))
-    assert page.locator("video").count() == page.locator("#a1 ~ video").count() == 1
+    assert page.locator("video").count() == page.locator("#a1 video").count() == 1
+    # The eyes shut 5 s into the clip.
+    page.wait_for_function("() => document.querySelector('video').currentTime == 4")
     page.locator("video").evaluate("video => { video.muted = true; return video.play(); }")
-    assert page.locator("video").evaluate("video => video.duration") == pytest.approx(2, abs=0.3)
+    assert page.locator("video").evaluate("video => video.duration") == pytest.approx(10, abs=0.3)
+
+
+def test_on_a_phone_the_verdict_gives_the_time_and_each_link_opens_its_row(page, tmp_path):
+    lists = dict.fromkeys(["left", "right", "yaw", "pitch"], (1, 0, 0)) | {"eyes": "occ"}
+    glances = [e for n in range(12) for e in spell(3000 + 20 * n, "distracted", 4)]
+    curves = [
+        {"type": "curves", "t": t + 3, "times": [t, t + 1, t + 2], **lists} for t in (3000, 3300)
+    ]
+    page.set_viewport_size({"width": 360, "height": 640})
+    show(page, tmp_path, shift("a", 2 * HOUR, 90, *glances, *closure(3300, 4), *curves))
+    expect(page.get_by_text("It was at 02:55:01 and lasted 4 s.")).to_be_in_viewport(ratio=1)
+    page.click("#worst .files a >> nth=0")
+    expect(page.locator(".alert:has(#a1) summary")).to_be_in_viewport(ratio=1)
+    expect(page.locator("#a1 .key .lids")).to_have_text("How open the eyes are")
+    expect(page.locator("#a1 svg").first).to_be_in_viewport(ratio=1)
+    page.goto("about:blank")
+    page.goto((tmp_path / "page.html").as_uri() + "#a1")  # As from the fleet's page or the CSV.
+    expect(page.locator("#a1 svg").first).to_be_in_viewport(ratio=1)

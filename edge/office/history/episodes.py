@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +16,20 @@ from edge.settings.fatigue import FatigueSettings
 FAULT_KINDS = tuple(kind for kind, traits in ALERT_KINDS.items() if traits.group == "fault")
 NEXT_STAGE_S = {"microsleep": FatigueSettings().sleep_s, "sleep": FatigueSettings().unresponsive_s}
 SLACK_S = 0.5
+LEAST_SHUT_S = 0.05
 MOST_S = 1e9
+YAWN = "yawn"
+"""The kind of a closure alarm that sounded only during a yawn. It is not counted as sleep."""
+CLOSURE_WEIGHTS = {"microsleep": (25.0, 1.0), "sleep": (100.0, 3.0), "unresponsive": (400.0, 6.0)}
+"""For each stage: its weight, and the seconds after which the weight grows with the time."""
+WARNING_WEIGHT = 2.0
+DROWSY_WEIGHT_PER_S, LONGEST_DROWSY_S = 0.04, 600.0
+
+
+class Clip(NamedTuple):
+    path: Path
+    alarm_at_s: float
+    """How far into the clip the alert was raised."""
 
 
 @dataclass(slots=True)
@@ -35,7 +49,18 @@ class Episode:
     shut_exactly: bool = True
     stint: int = 0
     curves: np.ndarray | None = None
-    clips: list[Path] = field(default_factory=list)
+    clips: list[Clip] = field(default_factory=list)
+    verdict: str = ""
+    """What a reviewer found: "real" or "false"."""
+
+    @property
+    def dismissed(self) -> bool:
+        return self.verdict == "false"
+
+    @property
+    def clip_saved(self) -> bool:
+        """Whether the unit said that it has a clip."""
+        return any(entry.clip for entry in self.entries)
 
     @property
     def span(self) -> Span:
@@ -52,8 +77,19 @@ class Episode:
 
     @property
     def is_alarm(self) -> bool:
-        """It was about the driver, and it sounded."""
-        return self.kind not in FAULT_KINDS and not self.muted
+        """It was about the driver, it sounded, and nobody has found it to be false."""
+        return self.kind not in FAULT_KINDS and not self.muted and not self.dismissed
+
+    @property
+    def weight(self) -> float:
+        """How serious it was, for comparing alarms. A longer sleep always weighs more."""
+        if self.is_closure:
+            weight, usual_s = CLOSURE_WEIGHTS[self.kind]
+            # A driver who slumps behind sunglasses shows no shut lids at all.
+            seconds = self.shut_s if self.shut_s >= LEAST_SHUT_S else self.hidden_s
+            return weight * max(seconds / usual_s, 1.0)
+        drowsy_s = min(self.end - self.raised, LONGEST_DROWSY_S) * (self.kind == "drowsy")
+        return WARNING_WEIGHT + DROWSY_WEIGHT_PER_S * drowsy_s
 
 
 def pair_alerts(alerts: Iterable[Entry], run_end: float, ends_lost_before: float) -> list[Episode]:
@@ -73,6 +109,9 @@ def pair_alerts(alerts: Iterable[Entry], run_end: float, ends_lost_before: float
     for episode in episodes:
         if episode.is_closure:
             _measure_closure(episode, blind)
+            causes = {(entry.evidence or {}).get("cause") for entry in episode.entries}
+            if causes - {None} == {YAWN}:
+                episode.kind = YAWN
     return episodes
 
 

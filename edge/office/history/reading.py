@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -19,6 +20,7 @@ MAX_LEADING_JUNK = 1000
 SQLITE_SIGNATURE = b"SQLite format 3\0"
 EVENT_OPENING = '{"type":'
 USED_TYPES = {"status", "alert", "summary", "curves", "yawn", "minute", "trip", "unit", "damage"}
+USED_TYPES |= {"review"}  # The office adds these.
 AVAILABILITIES = ("online", "offline", "stopped")
 TOPIC = re.compile(r"lidwatch/([^/ ]+)/(\S+)")
 OTHER_TOPIC = re.compile(r"[^\s{}\"]+/[^\s{}\"]+ ")
@@ -30,6 +32,8 @@ Count = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 class Condition(msgspec.Struct, gc=False, omit_defaults=True):
     under_voltage: bool | None = None
     stuck_outputs: tuple[str, ...] = ()
+    settings: str | None = None
+    remote: tuple[str, ...] = ()
 
 
 class Entry(msgspec.Struct, gc=False, omit_defaults=True):
@@ -71,6 +75,11 @@ class Entry(msgspec.Struct, gc=False, omit_defaults=True):
     muted: bool = False
     evidence: dict[str, object] | None = None
     position: tuple[float, float] | None = None
+    clip: bool = False
+    settings: str | None = None
+    age: Number | None = None
+    age_exact: bool | None = None
+    verdict: str = ""
 
     times: tuple[Number, ...] = ()
     eyes: str | tuple[object, ...] = ""
@@ -78,6 +87,8 @@ class Entry(msgspec.Struct, gc=False, omit_defaults=True):
     right: tuple[Number | None, ...] = ()
     yaw: tuple[Number | None, ...] = ()
     pitch: tuple[Number | None, ...] = ()
+    gaze_yaw: tuple[Number | None, ...] = ()
+    gaze_pitch: tuple[Number | None, ...] = ()
 
     def __post_init__(self) -> None:
         if self.type == "alert":
@@ -86,8 +97,10 @@ class Entry(msgspec.Struct, gc=False, omit_defaults=True):
             facts = (self.evidence or {}).items()
             self.evidence = {key: fact for key, fact in facts if not isinstance(fact, list | dict)}
         elif self.type == "curves":
-            lists = (self.times, self.eyes, self.left, self.right, self.yaw, self.pitch)
-            if len(set(map(len, lists))) > 1:
+            if not self.gaze_yaw:  # Earlier releases measured no gaze.
+                self.gaze_yaw = self.gaze_pitch = (None,) * len(self.times)
+            angles = (self.yaw, self.pitch, self.gaze_yaw, self.gaze_pitch)
+            if len(set(map(len, (self.times, self.eyes, self.left, self.right, *angles)))) > 1:
                 raise ValueError("curves are of one length")
 
 
@@ -156,14 +169,16 @@ class InputFile:
 
     def _entries(self, lines: Iterator[str]) -> Iterator[Entry]:
         found, with_records = False, set[str | None]()
+        last_states: dict[str, str] = {}
         for number, line in enumerate(lines, 1):
             payload = line[max(line.find("{"), 0) :] if line.startswith("lidwatch/") else line
             if payload.startswith('{"type":"frame"') and payload.endswith("]}\n"):
                 continue
-            # Most of a capture is retained states, which add nothing to a run's own records.
+            # Most of a capture is retained states, and only the last adds to a run's records.
             if with_records and payload.startswith('{"type":"status"'):
                 boot = payload.rpartition('"boot":"')[2].partition('"')[0]
                 if boot in with_records and payload.count('"type"') == 1:
+                    last_states[boot] = payload
                     continue
             entry: Entry | None = None
             try:
@@ -178,6 +193,10 @@ class InputFile:
                 if entry.type in ("minute", "unit"):
                     with_records.add(entry.boot)
                 yield entry
+        for payload in last_states.values():
+            with suppress(*_UNREADABLE):
+                if (state := _decode(payload)).device:
+                    yield state
         if self._unreadable and not found:
             raise self.not_events()
 

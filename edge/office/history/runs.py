@@ -1,5 +1,7 @@
 """One unit's entries as runs of the monitor, each whole, in order and free of repeats."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -12,10 +14,10 @@ import numpy as np
 
 from edge.office.history import slices as sl
 from edge.office.history import wording
-from edge.office.history.episodes import Episode, pair_alerts
+from edge.office.history.episodes import Clip, Episode, pair_alerts
 from edge.office.history.reading import AVAILABILITIES, Entry, InputFile
 from edge.office.history.spans import merged
-from edge.outputs.journal.reader import clips_beside
+from edge.outputs.journal.reader import clip_folder
 
 REORDERING_S = 2.0
 """An alert may be stamped a little before the status that was sent ahead of it."""
@@ -26,6 +28,9 @@ TROUBLE_EVERY_S = 900
 EXPECTED_STUCK = ("mqtt", "stdout", "stderr")
 """A broker is often out of reach, and nothing is lost by it."""
 EYE_CODES = {"o": 1.0, "c": 0.0}
+CLIP_NAME = re.compile(r"([0-9a-f]+)_(\d{1,15})_(\d{1,15})\.webm")
+
+ClipTimes = dict[tuple[float, float], Path]
 
 
 @dataclass
@@ -63,12 +68,22 @@ class Run:
         return sl.Motion(self.slices["motion"][-1]) if len(self.slices) else sl.Motion.UNKNOWN
 
 
-def read_runs(files: Iterable[tuple[InputFile, Iterable[Entry]]]) -> list[Run]:
+def read_runs(
+    files: Iterable[tuple[InputFile | None, Iterable[Entry]]], clip_folders: Iterable[Path] = ()
+) -> list[Run]:
+    """Clips are looked for in `clip_folders`, and beside each journal."""
+    folders = list(clip_folders)
     builders: list[_RunBuilder] = []
     boots: dict[str, _RunBuilder] = {}
+    verdicts: dict[tuple[str | None, int | None], str] = {}
     for file, entries in files:
         run, availability = None, None
+        if file and file.is_journal:
+            folders.append(clip_folder(file.path))
         for entry in entries:
+            if entry.type == "review":
+                verdicts[entry.boot, entry.seq] = entry.verdict
+                continue
             if entry.type in AVAILABILITIES:
                 availability = entry.type
             elif entry.boot and entry.boot in boots:
@@ -80,13 +95,27 @@ def read_runs(files: Iterable[tuple[InputFile, Iterable[Entry]]]) -> list[Run]:
             if run:
                 if entry.boot and not run.run.boot:
                     run.run.boot, boots[entry.boot] = entry.boot, run
-                run.add(entry, file)
+                run.add(entry)
                 run.run.availability = availability or run.run.availability
                 availability = None
         if availability and not run:  # All that is known of this unit is a retained word.
             builders.append(_RunBuilder(Entry(availability, 0.0)))
             builders[-1].run.boot = builders[-1].run.availability = availability
-    return [run.finish() for run in builders]
+    clips = _clips_by_boot(folders)
+    runs = [builder.finish(clips[builder.run.boot]) for builder in builders]
+    for episode in (episode for run in runs if run.boot for episode in run.episodes):
+        for alert in episode.entries:  # A review may name any of its messages.
+            episode.verdict = verdicts.get((alert.boot, alert.seq), episode.verdict)
+    return runs
+
+
+def _clips_by_boot(folders: list[Path]) -> dict[str | None, ClipTimes]:
+    """Of two copies of a clip, the one in the later folder is taken."""
+    clips: dict[str | None, ClipTimes] = defaultdict(dict)
+    for path in (path for folder in folders for path in folder.glob("*.webm")):
+        if name := CLIP_NAME.fullmatch(path.name):
+            clips[name[1]][int(name[2]) / 1000, int(name[3]) / 1000] = path
+    return clips
 
 
 class _RunBuilder:
@@ -100,7 +129,6 @@ class _RunBuilder:
         self._alerts: dict[int, Entry] = {}
         self._curves: list[np.ndarray] = []
         self._yawns: set[float] = set()
-        self._journals: set[Path] = set()
         self._stamp: tuple[bool, float, str] = (False, -inf, "")
         # Entries come in any order, so the run's last state is found by comparing these times.
         self._closed_at = self._on_at = self._parked_at = -inf
@@ -121,7 +149,7 @@ class _RunBuilder:
         is_summary = entry.type == "summary" and not entry.boot
         return is_summary and bool(self.run.boot) and abs(entry.t - self.run.end) > 5
 
-    def add(self, entry: Entry, file: InputFile) -> None:
+    def add(self, entry: Entry) -> None:
         run, kind, t = self.run, entry.type, entry.t
         if kind in AVAILABILITIES:
             return
@@ -141,12 +169,10 @@ class _RunBuilder:
             self._on_at = max(self._on_at, t)
         elif kind == "alert":
             self._alerts[-len(self._alerts) - 1 if entry.seq is None else entry.seq] = entry
-            if file.is_journal:
-                self._journals.add(file.path)
         elif kind == "curves":
             eyes = [EYE_CODES.get(str(letter)) for letter in entry.eyes]
             rows = [entry.times, eyes, entry.left, entry.right, entry.yaw, entry.pitch]
-            self._curves.append(np.array(rows, float))
+            self._curves.append(np.array([*rows, entry.gaze_yaw, entry.gaze_pitch], float))
         elif kind == "yawn":
             self._yawns.add(t)
         elif kind == "damage":
@@ -166,7 +192,7 @@ class _RunBuilder:
             self._parked_at = max(self._parked_at, t)
         run.error = entry.error or run.error
 
-    def finish(self) -> Run:
+    def finish(self, clips: ClipTimes) -> Run:
         run = self.run
         run.closed = self._closed_at > -inf and self._closed_at >= self._on_at
         run.yawns = sorted(self._yawns)
@@ -175,7 +201,7 @@ class _RunBuilder:
         run.epoch, run.by_satellite = _epoch(*self._stamp[1:]), self._stamp[0]
         self._pair_alerts()
         self._choose_slices()
-        self._attach_evidence()
+        self._attach_evidence(clips)
         run.reports_itself |= len(run.slices) > 0
         if len(run.slices):
             run.start = min(run.start, run.slices["start"][0])
@@ -227,6 +253,9 @@ class _RunBuilder:
             run.slices = statuses
         elif len(minutes):
             run.slices = minutes
+            later = states[states["end"] > minutes["end"][-1]]["motion"]
+            if len(later) and later[-1] != sl.Motion.UNKNOWN:
+                minutes["motion"][-1] = later[-1]
         elif not np.isnan(states["coverage"]).all():  # Else the unit shares only its alerts.
             sl.measure_statuses(states, run.start, sl.LONGEST_STATE_S, [])
             run.slices = states
@@ -237,11 +266,10 @@ class _RunBuilder:
         if stopped or self._parked_at > self._on_at - 1 > -inf:
             motion[-1:] = sl.Motion.STOPPED
 
-    def _attach_evidence(self) -> None:
-        """Rows of time from the raising, eye state, left lid, right lid, yaw and pitch."""
-        curves = np.concatenate([np.zeros((6, 0)), *self._curves], axis=1)
+    def _attach_evidence(self, clips: ClipTimes) -> None:
+        """The rows are time, eye state, the two lids, the head's two angles and the gaze's two."""
+        curves = np.concatenate([np.zeros((8, 0)), *self._curves], axis=1)
         curves = curves[:, np.unique(curves[0], return_index=True)[1]]
-        clips = [c for path in self._journals for c in clips_beside(path, self.run.boot or "")]
         for episode in self.run.episodes:
             first, last = np.searchsorted(curves[0], [episode.raised - LEAD_S, episode.end + 0.5])
             if last - first > 1:
@@ -249,7 +277,11 @@ class _RunBuilder:
                 episode.curves[0] -= episode.raised
             since = max(episode.since, episode.raised - LEAD_S)
             until = min(episode.end, episode.raised + LEAD_S)
-            episode.clips = [path for start, end, path in clips if start <= until and end >= since]
+            episode.clips = [
+                Clip(path, episode.raised - start)
+                for (start, end), path in sorted(clips.items())
+                if start <= until and end >= since
+            ]
 
 
 def _epoch(t: float, stamp: str) -> float | None:

@@ -1,19 +1,24 @@
 """Sums over trips: for a driver, a vehicle or the fleet. A trip leaves only this in memory."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import NamedTuple
 
 import numpy as np
 
 from edge.office.history import wording
+from edge.office.history.episodes import YAWN
 from edge.office.history.period import QUARTER_S, Period
 from edge.office.history.spans import total
 from edge.office.history.trips import Trip
-from edge.office.history.verdict import Finding
+from edge.office.history.verdict import RECORD_INCOMPLETE, Finding, findings
 
-ALARM_GROUPS = ("sleep", "drowsy", "distracted", "other")
+ALARM_GROUPS = ("sleep", "drowsy", "distracted", YAWN, "other")
+GRAVITIES = ("drowsy", "microsleep stage", "sleep stage", "unresponsive stage")
+MOST_SILENT = 0.1
+"""Of the time driven. With more silence than this, the share that was watched is not known."""
 ENOUGH_S = 3600.0
 """A rate over less driving than this is mostly chance."""
 
@@ -24,6 +29,11 @@ class Totals:
     driving_s: float = 0.0
     unseen_s: float = 0.0
     unrecorded_s: float = 0.0
+    silent_s: float = 0.0
+    """Time in which a unit sent nothing, although it had not parked. It may have been driven."""
+    longest_unwatched_s: float = 0.0
+    faulty_trips: int = 0
+    """Those that were not watched for a while, or in which the unit had a fault."""
     counts: Counter[str] = field(default_factory=Counter)
     """Episodes by their group, closures by their stage too, and `yawns`."""
     rated: Counter[str] = field(default_factory=Counter)
@@ -45,18 +55,35 @@ class Totals:
 
     @property
     def watched(self) -> float | None:
-        if not self.driving_s:
+        if not self.driving_s or self.silent_s > MOST_SILENT * self.driving_s:
             return None
-        return max(self.driving_s - self.unseen_s, 0) / (self.driving_s + self.unrecorded_s)
+        possible_s = self.driving_s + self.unrecorded_s + self.silent_s
+        return max(self.driving_s - self.unseen_s, 0) / possible_s
+
+    @property
+    def gravity(self) -> int:
+        """From 1 for drowsy to 4 for unresponsive, or 0 if there was no sign of fatigue."""
+        return max((n for n, name in enumerate(GRAVITIES, 1) if self.counts[name]), default=0)
 
     def add(self, other: "Totals") -> None:
         self.trips += other.trips
         self.driving_s += other.driving_s
         self.unseen_s += other.unseen_s
         self.unrecorded_s += other.unrecorded_s
+        self.silent_s += other.silent_s
+        self.longest_unwatched_s = max(self.longest_unwatched_s, other.longest_unwatched_s)
+        self.faulty_trips += other.faulty_trips
         self.counts.update(other.counts)
         self.rated.update(other.rated)
         self.by_hour += other.by_hour
+
+
+class WorstSleep(NamedTuple):
+    weight: float
+    when: datetime | None
+    lasted: str
+    number: int
+    """Its place among the trip's episodes, from 1."""
 
 
 @dataclass(slots=True)
@@ -71,11 +98,42 @@ class TripRow:
     totals: Totals
     counted: bool = True
     """False for a replay among live trips."""
+    worst_sleep: WorstSleep | None = None
+
+    @classmethod
+    def of(cls, trip: Trip, period: Period, any_live: bool = True) -> "TripRow":
+        def local(t: float) -> datetime | None:
+            return None if trip.epoch is None else period.local(trip.epoch + t)
+
+        start, end = map(local, trip.span)
+        label = trip.unit[:40] + (f" {start:%Y-%m-%d %H%M}" if start else "")
+        # The same trip keeps its link from one report to the next.
+        identity = trip.unit, trip.driver, trip.runs[0].boot, round(trip.span[0], 3)
+        found, totals = findings(trip), _trip_totals(trip, period)
+        totals.faulty_trips = any(f.tone == "fault" and f.rank < RECORD_INCOMPLETE for f in found)
+        sleeps = [
+            WorstSleep(episode.weight, local(episode.raised), wording.lasted(episode), number)
+            for number, episode in enumerate(trip.episodes, 1)
+            if episode.is_alarm and episode.is_closure
+        ]
+        return cls(
+            *(trip.unit, trip.driver, start, end, trip.source),
+            headline=found[0],
+            page=wording.file_name("trip", label, identity),
+            totals=totals,
+            counted=trip.source in ("camera", None) or not any_live,
+            worst_sleep=max(sleeps, key=lambda sleep: sleep.weight, default=None),
+        )
+
+    @property
+    def sleep_weight(self) -> float:
+        return self.worst_sleep.weight if self.worst_sleep and self.counted else 0.0
 
 
-def trip_totals(trip: Trip, period: Period) -> Totals:
+def _trip_totals(trip: Trip, period: Period) -> Totals:
     unseen_s = trip.unseen_s if len(trip.slices) else 0.0
     totals = Totals(int(not trip.parked), trip.driving_s, unseen_s, total(trip.unrecorded))
+    totals.longest_unwatched_s = trip.longest_unwatched_s
     totals.counts.update(map(wording.group_of, trip.episodes))
     totals.counts.update(f"{e.kind} stage" for e in trip.alarms if e.is_closure)
     totals.counts["yawns"] = len(trip.yawns)
@@ -91,28 +149,22 @@ def trip_totals(trip: Trip, period: Period) -> Totals:
     return totals
 
 
-def sum_totals(rows: Iterable[TripRow]) -> Totals:
+def sum_totals(parts: Iterable[Totals]) -> Totals:
     totals = Totals()
-    for row in rows:
-        if row.counted:
-            totals.add(row.totals)
+    for part in parts:
+        totals.add(part)
     return totals
 
 
-def grouped(rows: Iterable[TripRow], key: Callable[[TripRow], str]) -> dict[str, list[TripRow]]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[key(row)].append(row)
-    return groups
+def ranking(sums: dict[str, Totals]) -> list[tuple[str, Totals]]:
+    """By the most serious kind of alarm, and then by alarms an hour.
 
-
-def ranking(groups: dict[str, list[TripRow]]) -> list[tuple[str, Totals]]:
-    """By alarms an hour. Those with too little driving for a rate follow, and the unnamed last."""
+    Within a kind, those with too little driving for a rate come last. The unnamed are last of all.
+    """
 
     def order(item: tuple[str, Totals]) -> tuple[object, ...]:
         name, totals = item
-        rate = round(totals.rate or 0, 9)
-        return not name, not totals.enough, -rate, -totals.counts["sleep"], -totals.alarms, name
+        rate = (not totals.enough, -round(totals.rate or 0, 9))
+        return not name, -totals.gravity, rate, -totals.counts["sleep"], -totals.alarms, name
 
-    sums = {name: sum_totals(rows) for name, rows in groups.items() if any(r.counted for r in rows)}
     return sorted(sums.items(), key=order)

@@ -23,8 +23,6 @@ CARD_HEARD_S = 60.0
 """A driver's card is first heard some seconds into the trip."""
 CLOCK_ERROR_S = 120.0
 WORST_S = 600.0
-WEIGHTS = {"unresponsive": 400.0, "sleep": 100.0, "microsleep": 25.0, "distracted": 2.0}
-DROWSY_WEIGHT_PER_S = 0.04
 
 
 @dataclass
@@ -99,21 +97,28 @@ class Trip:
         return min(unseen_s, self.driving_s) if len(self.slices) else unseen_s
 
     @cached_property
+    def longest_unwatched_s(self) -> float:
+        return max((b - a for a, b in merged(self.unseen + self.unrecorded)), default=0.0)
+
+    @cached_property
     def worst_minutes(self) -> Span | None:
         """The ten minutes with the gravest alarms, if the trip is long enough to hide them."""
         alarms, (start, end) = self.alarms, self.span
         if not alarms or end - start < 2 * WORST_S:
             return None
         raised = np.array([alarm.raised for alarm in alarms])
-        sums = np.append(0, np.cumsum([_weight(alarm) for alarm in alarms]))
-        beyond = np.searchsorted(raised, raised + WORST_S - 60)
+        sums = np.append(0, np.cumsum([alarm.weight for alarm in alarms]))
+        beyond = np.searchsorted(raised, raised + WORST_S, side="right")
         first = int(np.argmax(sums[beyond] - sums[:-1]))
         last = alarms[beyond[first] - 1]
-        until = min(last.end, raised[first] + WORST_S - 60)
-        zero = self.clock_epoch or 0.0
-        whole_minute = 60 * round((zero + (raised[first] + until - WORST_S) / 2) / 60) - zero
-        begins = min(max(whole_minute, start), end - WORST_S)
-        return float(begins), float(begins + WORST_S)
+        # The window can begin anywhere between these two times and still hold all those alarms.
+        latest = float(raised[first])
+        earliest = min(last.end - WORST_S, latest)
+        middle, zero = (earliest + latest) / 2, self.clock_epoch or 0.0
+        whole_minute = 60 * round((zero + middle) / 60) - zero
+        begins = whole_minute if earliest <= whole_minute <= latest else middle
+        begins = min(max(begins, start), end - WORST_S)
+        return begins, begins + WORST_S
 
     def seconds_by(self, column: str) -> Counter[str]:
         """Driving time for each `mode` or `picture`."""
@@ -132,12 +137,6 @@ class Trip:
         switched_off = (before["motion"] == sl.Motion.STOPPED) & (before["stint"] != after["stint"])
         gaps = sl.gaps_after(self.slices) & (switched_off == off)
         return list(zip(before["end"][gaps].tolist(), after["start"][gaps].tolist(), strict=True))
-
-
-def _weight(alarm: Episode) -> float:
-    if alarm.kind == "drowsy":
-        return 2 + DROWSY_WEIGHT_PER_S * min(alarm.end - alarm.raised, WORST_S)
-    return WEIGHTS.get(alarm.kind, 1.0)
 
 
 def trips_of(unit: str, runs: list[Run], dates: Span) -> Iterator[Trip]:

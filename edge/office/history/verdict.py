@@ -1,9 +1,9 @@
-"""What a manager must know of a trip, gravest first. Time not watched is never good news."""
+"""What a manager must know of a trip, worst first. Time not watched is never good news."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from edge.office.history.episodes import Episode
+from edge.office.history.episodes import YAWN, Episode
 from edge.office.history.runs import TROUBLE_EVERY_S
 from edge.office.history.slices import Motion
 from edge.office.history.spans import total
@@ -16,6 +16,8 @@ UNWATCHED_SPELL_S = 60.0
 """With a larger share or a longer spell not watched, no trip is called free of fatigue."""
 LONG_UNWATCHED_S = 600.0
 ALL_CLEAR = 20
+RECORD_INCOMPLETE = 13
+"""The rank of a record that stops short, as that of every trip under way does."""
 
 
 class Finding(NamedTuple):
@@ -24,6 +26,8 @@ class Finding(NamedTuple):
     tone: str
     text: str
     anchor: str = ""
+    episode: Episode | None = None
+    """If there is one, its time belongs where the text says `{time}`."""
 
 
 def findings(trip: Trip) -> list[Finding]:
@@ -59,17 +63,20 @@ def _of_sleep(trip: Trip) -> Iterator[Finding]:
         yield Finding(2, "danger", f"The driver {also}had {counted(brief, 'microsleep')}.", "sleep")
     if longest := longest_sleep(trip):
         which = "The longest sleep" if count + asleep + brief > 1 else "It"
-        if (how_long := lasted(longest)) != "Not known":
-            yield Finding(3, "danger", f"{which} lasted {how_long}.")
+        how_long = lasted(longest)
+        text = f"{which} was at {{time}}" + f" and lasted {how_long}" * (how_long != "Not known")
+        yield Finding(3, "danger", f"{text}.", episode=longest)
 
 
 def _of_warnings(trip: Trip) -> Iterator[Finding]:
     if spells := [alarm for alarm in trip.alarms if alarm.kind == "drowsy"]:
         drowsy_s = total(spell.span for spell in spells)
         how_long = length(drowsy_s) + " or more" * (not all(spell.closed for spell in spells))
-        how_long += f", in {len(spells):,} spells" * (len(spells) > 1)
+        how_long += f", in {len(spells):,} periods" * (len(spells) > 1)
         if drowsy_s >= LONG_DROWSY_S:
-            yield Finding(4, "danger", f"The driver drove on drowsy for {how_long}.", "drowsy")
+            yield Finding(
+                4, "danger", f"The driver kept driving while drowsy for {how_long}.", "drowsy"
+            )
         elif drowsy_s >= BRIEFLY_DROWSY_S or not spells[-1].closed:
             yield Finding(6, "warning", f"The driver was drowsy for {how_long}.", "drowsy")
         else:
@@ -77,8 +84,11 @@ def _of_warnings(trip: Trip) -> Iterator[Finding]:
     if count := _count(trip.alarms, "distracted"):
         text = f"The driver looked away from the road for too long {times(count)}."
         yield Finding(9, "notice", text, "distracted")
+    if count := _count(trip.alarms, YAWN):
+        text = f"The alarm sounded {times(count)} because the eyes stayed shut during a yawn."
+        yield Finding(9, "notice", text, YAWN)
     if count := sum(alarm.kind not in KINDS for alarm in trip.alarms):
-        yield Finding(9, "notice", f"An alarm of another kind came {times(count)}.", "other")
+        yield Finding(9, "notice", f"An alarm of another kind sounded {times(count)}.", "other")
 
 
 def _of_watching(trip: Trip) -> Iterator[Finding]:
@@ -86,9 +96,9 @@ def _of_watching(trip: Trip) -> Iterator[Finding]:
     missed_s = trip.unseen_s + unrecorded_s
     if not len(trip.slices):
         text = "This record does not show how long the driver was watched."
-        yield Finding(13, "fault", text)
+        yield Finding(RECORD_INCOMPLETE, "fault", text)
     if missed_s >= 1:
-        longest = max((b - a for a, b in trip.unseen + trip.unrecorded), default=0.0)
+        longest = trip.longest_unwatched_s
         share = missed_s / (trip.driving_s + unrecorded_s) if len(trip.slices) else 0.0
         grave = share > UNWATCHED_SHARE or longest >= LONG_UNWATCHED_S
         text = f"The driver was not watched for {length(missed_s)}"
@@ -103,9 +113,9 @@ def _of_watching(trip: Trip) -> Iterator[Finding]:
     elif ending and len(trip.slices) and not ending.closed:
         # A unit that is powered from the ignition ends every trip like this.
         sure = ending.source not in ("camera", None) or ending.motion is Motion.MOVING
-        text = f"The record breaks off after {length(trip.span[1] - trip.span[0])}: "
-        rank = 12 if sure else ALL_CLEAR + 3
-        yield Finding(rank, "fault", text + "nothing is known of any driving after that.")
+        text = f"The record stops after {length(trip.span[1] - trip.span[0])}. "
+        rank = RECORD_INCOMPLETE if sure else ALL_CLEAR + 3
+        yield Finding(rank, "fault", text + "Nothing is known about any driving after that.")
     if count := sum(run.missing_alerts for run in trip.runs):
         text = f"{counted(count, 'alert message')} of this unit did not reach the record."
         yield Finding(12, "fault", text)
@@ -120,12 +130,15 @@ def _of_the_rest(trip: Trip) -> Iterator[Finding]:
         yield Finding(10, "fault", f"{sentence(trouble)}.")
     if count := _count(trip.episodes, "camera_blocked"):
         yield Finding(11, "fault", f"The camera was blocked {times(count)}.", "fault")
-    if count := sum(e.is_closure and e.muted for e in trip.episodes):
+    if count := sum(e.is_closure and e.muted and not e.dismissed for e in trip.episodes):
         text = f"The eyes shut {times(count)} while the vehicle was slow or standing."
         yield Finding(ALL_CLEAR + 2 if trip.parked else 14, "notice", text, "muted")
     if not trip.parked and (count := sum(e.kind == "drowsy" and e.muted for e in trip.episodes)):
         text = f"The driver was drowsy {times(count)} while the vehicle was slow or standing."
         yield Finding(14, "notice", text, "muted")
+    if count := sum(episode.dismissed for episode in trip.episodes):
+        text = f"A reviewer dismissed {counted(count, 'alert')} as false."
+        yield Finding(ALL_CLEAR + 3, "notice", text, "dismissed")
     if trip.yawns:
         text = f"The driver yawned {times(len(trip.yawns))}."
         yield Finding(ALL_CLEAR + 4, "notice", text, "timeline")

@@ -1,9 +1,11 @@
 """Events in a manager's words. What a later release adds is shown under its own name."""
 
+import hashlib
+import re
 from datetime import date
 from typing import NamedTuple
 
-from edge.office.history.episodes import SLACK_S, Episode
+from edge.office.history.episodes import LEAST_SHUT_S, SLACK_S, YAWN, Episode
 
 
 class Kind(NamedTuple):
@@ -17,6 +19,7 @@ KINDS = {
     "microsleep": Kind("Microsleep", "danger"),
     "drowsy": Kind("Drowsy", "warning"),
     "distracted": Kind("Looked away", "notice"),
+    YAWN: Kind("Long yawn", "notice"),
     "driver_unseen": Kind("Out of view", "fault"),
     "camera_blocked": Kind("Camera blocked", "fault"),
     "hardware_fault": Kind("Equipment fault", "fault"),
@@ -33,14 +36,23 @@ GROUPS = {
     "sleep": Group(
         "Sleep",
         "danger",
-        "A microsleep is eyes shut for far longer than a blink. Asleep means that the first "
-        "alarm did not open them, and unresponsive that the second did not either.",
+        "In a microsleep, the eyes stay shut for much longer than a blink. Asleep means that they "
+        "stayed shut after the first alarm. Unresponsive means that they stayed shut after the "
+        "second alarm too.",
     ),
-    "drowsy": Group("Drowsy", "warning", "The eyelids moved like those of someone fighting sleep."),
-    "distracted": Group("Looked away", "notice", "Too long a look away from the road."),
-    "other": Group("Other", "notice", "These come from a later release."),
+    "drowsy": Group("Drowsy", "warning", "The eyelids moved like those of a very tired person."),
+    "distracted": Group("Looked away", "notice", "The driver looked away for too long."),
+    YAWN: Group(
+        "Long yawn",
+        "notice",
+        "The eyes stayed shut during a yawn, so the alarm sounded. This is not counted as sleep.",
+    ),
+    "other": Group("Other", "notice", "These alerts come from a newer version of lidwatch."),
     "fault": Group("Camera", "fault", "The driver could not be watched, or the unit had a fault."),
     "muted": Group("Muted", "fault", "The vehicle was slow or standing, so nothing sounded."),
+    "dismissed": Group(
+        "Dismissed", "fault", "A reviewer marked these alerts as false, so they are not counted."
+    ),
 }
 MODES = {"infrared": "by infrared", "visible": "in ordinary light"}
 SOURCES = {"camera": "Live camera", "file": "Played from a file", "sim": "Simulated drive"}
@@ -48,6 +60,9 @@ CAUSES = {
     "eyes_shut": "",
     "nod": "the eyes shut and the head dropped",
     "head_slumped": "the head fell and stayed down",
+    YAWN: "the driver was yawning",
+    "low_lids": "the eyelids stayed low while the face moved, as when someone reads",
+    "seat_region_needed": "more than one face could be the driver, so set a seat region",
     "long_glance": "one long look away",
     "many_glances": "many short looks away",
     "not_back": "did not look back after the warning",
@@ -69,6 +84,7 @@ CAUSES = {
     "frozen": "picture frozen",
     "ignition_off_while_moving": "the ignition wire read off while the vehicle moved",
 }
+TURNED = {"head": "the head turned", "eyes": "only the eyes turned"}
 MEASURES = {
     "away_s": "{:.1f} s off the road",
     "drowsiness": "drowsiness {:.0%}",
@@ -95,10 +111,16 @@ def kind(name: str) -> Kind:
 
 def group_of(episode: Episode) -> str:
     if not episode.is_alarm:
-        return "muted" if episode.muted else "fault"
+        return "dismissed" if episode.dismissed else "muted" if episode.muted else "fault"
     if episode.is_closure:
         return "sleep"
-    return episode.kind if episode.kind in ("drowsy", "distracted") else "other"
+    return episode.kind if episode.kind in ("drowsy", "distracted", YAWN) else "other"
+
+
+def file_name(kind: str, label: str, identity: object, suffix: str = ".html") -> str:
+    """Any text gives a short, plain name of its own, even where letter case is ignored."""
+    digest = hashlib.sha256(ascii((label, identity)).encode()).hexdigest()[:12]
+    return f"{kind}-{re.sub('[^A-Za-z0-9]+', '-', label).strip('-')[:60]}-{digest}{suffix}"
 
 
 def plain(name: str) -> str:
@@ -140,6 +162,10 @@ def length(seconds: float) -> str:
     return f"{minutes} min" if minutes < 60 else _two_units(minutes, "h", "min")
 
 
+def long_length(seconds: float) -> str:
+    return length(seconds) if seconds < 2 * 86400 else counted(round(seconds / 86400), "day")
+
+
 def hours(seconds: float) -> str:
     return length(seconds) if seconds < 3570 else f"{seconds / 3600:,.{int(seconds < 36000)}f} h"
 
@@ -163,13 +189,17 @@ def counted(count: float, noun: str) -> str:
     return f"{count:,.0f} {noun}{'s' * (count != 1)}"
 
 
+def listing(parts: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
 def lasted(episode: Episode) -> str:
     if not episode.is_closure:
         known_s = episode.end - episode.since
         if episode.closed:
             return length(known_s)
         return f"{length(known_s)} or more" if known_s else "Not known"
-    if episode.shut_s < 0.05:
+    if episode.shut_s < LEAST_SHUT_S:
         if episode.hidden_s:
             return f"{length(episode.hidden_s)}, with the eyes out of view"
         return "Not known"
@@ -188,10 +218,14 @@ def evidence(episode: Episode) -> str:
             if name not in NOT_SHOWN and (name != "head" or "cause" not in (entry.evidence or {})):
                 fact = _fact(name, value)
                 facts[fact if name == "cause" else name] = fact
-    if episode.hidden_s > episode.shut_s >= 0.05:
-        facts["held"] = f"the alarm held for {length(episode.hidden_s)} with the eyes out of view"
+    if episode.hidden_s > episode.shut_s >= LEAST_SHUT_S:
+        facts["held"] = (
+            f"the alarm went on for {length(episode.hidden_s)} with the eyes out of view"
+        )
+    if episode.kind == "driver_unseen" and any(entry.level == 2 for entry in episode.entries):
+        facts["low"] = "the eyelids were low when last seen, so the driver may have been asleep"
     if not episode.closed:
-        facts["cut"] = "its end is not on record"
+        facts["cut"] = "its end was not recorded"
     if episode.entries[0].muted and not episode.muted:
         facts["muted"] = "muted at first"
     return sentence("; ".join(filter(None, facts.values())))
@@ -203,7 +237,28 @@ def circumstances(episode: Episode) -> str:
         facts.append(f"At {first.speed_kmh:.0f} km/h")
     if first.position:
         facts.append("Position {:.4f}, {:.4f}".format(*first.position))
+    if first.settings:
+        facts.append(
+            "Settings: " + ("the unit's own" if first.settings == "local" else first.settings)
+        )
+    if episode.verdict == "real":
+        facts.append("A reviewer confirmed it")
     return " · ".join(facts)
+
+
+def missing_clip(episode: Episode) -> str:
+    """Why an alert's clip is not on the page. It is empty for an alert that seldom has one."""
+    if episode.clip_saved:
+        return (
+            "The unit saved a clip, but this report has no copy of it. Either the clip was not "
+            "copied from the unit, or it had already expired there."
+        )
+    if episode.is_closure or episode.kind in (YAWN, "distracted", "camera_blocked"):
+        return (
+            "There is no clip of this alert. A unit saves clips only if they are turned on in its "
+            "settings, and it deletes them after some days."
+        )
+    return ""
 
 
 def _two_units(count: int, large: str, small: str) -> str:
@@ -214,6 +269,8 @@ def _two_units(count: int, large: str, small: str) -> str:
 def _fact(name: str, value: object) -> str:
     if name == "cause":
         return cause(value)
+    if name == "turned" and value in TURNED:
+        return TURNED[str(value)]
     if isinstance(value, int | float) and abs(value) < 1e9:
         if name in ("yaw", "pitch"):
             way = "aside" if name == "yaw" else "up" if value > 0 else "down"

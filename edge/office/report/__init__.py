@@ -2,5 +2,6 @@
 
 `build` drives the steps. `reading` parses the files, and `spool` hands over one unit at a time.
 Its entries become `runs`, made of `episodes` (the alerts) and `slices` (the time), and then
-`trips`. `verdict`, `totals` and `units` judge and sum those, and `pages` and `tables` show them.
+`trips`. `verdict`, `totals`, `units` and `fleet` judge and sum those. `pages` and `tables` show
+them.
 """

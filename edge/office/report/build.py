@@ -4,17 +4,15 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
-from edge.office.history import verdict
+from edge.office.history.fleet import Fleet, UnitHistory
 from edge.office.history.period import Period
 from edge.office.history.reading import InputFile
 from edge.office.history.runs import read_runs
 from edge.office.history.spool import Spool
-from edge.office.history.totals import Totals, TripRow, grouped, ranking, sum_totals, trip_totals
-from edge.office.history.trips import Trip, trips_of
-from edge.office.history.units import Unit, end_of_records
-from edge.office.history.wording import counted
+from edge.office.history.trips import Trip
+from edge.office.history.wording import file_name
 from edge.office.report import pages, tables
-from edge.office.report.site import Site, file_name
+from edge.office.report.site import Site
 
 
 def build_report(paths: list[Path], page: Path, period: Period, fleet: bool = False) -> list[str]:
@@ -28,126 +26,41 @@ def build_report(paths: list[Path], page: Path, period: Period, fleet: bool = Fa
                 file.damage = file.damage or "It is empty"
         if not spool.units:
             raise files[0].not_events()
-        report = _ReportBuilder(site, period, any_live="camera" in spool.sources)
-        report.notes += [f"{file.path.name}: {file.damage}." for file in files if file.damage]
+        notes = [f"{file.path.name}: {file.damage}." for file in files if file.damage]
         fleet = fleet or period.bounded or len(files) > 1 or len(spool.units) > 1
+        histories: list[UnitHistory] = []
         for name in sorted(spool.units):
-            runs = read_runs(spool.files_of(name))
-            unit = Unit.from_runs(name, runs, period.span)
-            trips = list(trips_of(name, runs, period.span))
+            if not (runs := read_runs(spool.files_of(name), [site.clips_of(name)])):
+                continue  # There were only reviews, of alerts that are not here.
+            history, trips = UnitHistory.of(name, runs, period, "camera" in spool.sources)
             if len(trips) == 1 and not fleet:
-                site.publish(report.lone_trip_page(trips[0], files[0].path.name))
+                clips = _keep_clips(site, trips[0], site.folder_link)
+                values = {"file": files[0].path.name, "notes": notes, "clips": clips}
+                site.publish(pages.trip_page(trips[0], history.rows[0], period, **values))
                 break
-            report.add(unit, trips)
+            if not histories:
+                site.add("alerts.csv", tables.heading("alerts"))
+            histories.append(history)
+            for trip, row in zip(trips, history.rows, strict=True):
+                values = {"home": site.page_link, "clips": _keep_clips(site, trip, "")}
+                site.add(row.page, pages.trip_page(trip, row, period, **values))
+                site.add("alerts.csv", tables.as_csv(tables.alert_rows(trip, row.page, period)))
         else:
-            site.publish(report.fleet_page())
+            _publish_fleet(site, Fleet(histories, period), notes)
     return [f"{file.path}: {file.damage.lower()}" for file in files if file.damage]
 
 
-class _ReportBuilder:
-    def __init__(self, site: Site, period: Period, any_live: bool) -> None:
-        self.notes: list[str] = []
-        self._site, self._period, self._any_live = site, period, any_live
-        self._rows: list[TripRow] = []
-        self._units: dict[str, Unit] = {}
-        self._undated = self._missing_alerts = self._missing_minutes = 0
+def _publish_fleet(site: Site, fleet: Fleet, notes: list[str]) -> None:
+    for kind, members in fleet.totals_of.items():
+        for name in members:
+            text = pages.member_page(fleet, kind, name, home=site.page_link)
+            site.add(file_name(kind, name, ""), text)
+    for table, text in tables.fleet_tables(fleet).items():
+        site.add(f"{table}.csv", text)
+    site.publish(pages.fleet_page(fleet, site.folder_link, notes=notes + fleet.caveats))
 
-    def lone_trip_page(self, trip: Trip, file: str) -> str:
-        clips = self._copy_clips(trip, self._site.folder_link)
-        values = {"home": None, "file": file, "notes": self.notes, "clips": clips}
-        return pages.trip_page(trip, self._row(trip), self._period, **values)
 
-    def add(self, unit: Unit, trips: list[Trip]) -> None:
-        site, period = self._site, self._period
-        if not self._units:
-            site.add("alerts.csv", tables.heading("alerts"))
-        self._units[unit.name] = unit
-        runs = {id(run): run for trip in trips for run in trip.runs}.values()
-        self._missing_alerts += sum(run.missing_alerts for run in runs)
-        self._missing_minutes += sum(run.missing_minutes for run in runs)
-        for trip in trips:
-            if period.bounded and trip.epoch is None:
-                self._undated += 1
-                continue
-            self._rows.append(row := self._row(trip))
-            if row.counted:
-                unit.add(trip, row.totals)
-            values = {"home": site.page_link, "file": None, "notes": ()}
-            clips = self._copy_clips(trip, "")
-            site.add(row.page, pages.trip_page(trip, row, period, clips=clips, **values))
-            site.add("alerts.csv", tables.as_csv(tables.alert_rows(trip, row.page, period)))
-
-    def fleet_page(self) -> str:
-        site, rows, period = self._site, self._rows, self._period
-        units = [unit for unit in self._units.values() if unit.live or not self._any_live]
-        if now := end_of_records(units):
-            for unit in units:
-                unit.judge_silence(now)
-        by_driver = grouped(rows, lambda row: row.driver)
-        by_vehicle = grouped(rows, lambda row: row.unit)
-        drivers, vehicles, totals = ranking(by_driver), ranking(by_vehicle), sum_totals(rows)
-        shared = {"period": period, "now": now, "file_name": file_name}
-        for kind, ranks, groups in (
-            ("driver", drivers, by_driver),
-            ("vehicle", vehicles, by_vehicle),
-        ):
-            for name, own in ranks:
-                unit_of = self._units[name] if kind == "vehicle" else None
-                values = {"kind": kind, "name": name, "rows": groups[name], "unit": unit_of}
-                text = pages.render(
-                    "member.html", totals=own, fleet=totals, home=site.page_link, **values, **shared
-                )
-                site.add(file_name(kind, name, ""), text)
-        ranked_first = dict.fromkeys([*dict(vehicles), *(unit.name for unit in units)])
-        for table, lines in {
-            "drivers": (tables.driver_row(*driver) for driver in drivers),
-            "vehicles": (tables.vehicle_row(self._units[name], period) for name in ranked_first),
-            "trips": map(tables.trip_row, rows),
-        }.items():
-            site.add(f"{table}.csv", tables.heading(table) + tables.as_csv(lines))
-        return pages.render(
-            "fleet.html",
-            rows=rows,
-            totals=totals,
-            drivers=drivers,
-            vehicles=vehicles,
-            units=units,
-            folder=site.folder_link,
-            notes=self.notes + self._caveats(totals),
-            **shared,
-        )
-
-    def _row(self, trip: Trip) -> TripRow:
-        start = end = None
-        if trip.epoch is not None:
-            start, end = (self._period.local(trip.epoch + t) for t in trip.span)
-        label = trip.unit[:40] + (f" {start:%Y-%m-%d %H%M}" if start else "")
-        # The same trip keeps its link from one report to the next.
-        identity = trip.unit, trip.driver, trip.runs[0].boot, round(trip.span[0], 3)
-        return TripRow(
-            *(trip.unit, trip.driver, start, end, trip.source),
-            headline=verdict.findings(trip)[0],
-            page=file_name("trip", label, identity),
-            totals=trip_totals(trip, self._period),
-            counted=trip.source in ("camera", None) or not self._any_live,
-        )
-
-    def _copy_clips(self, trip: Trip, folder: str) -> dict[Path, str]:
-        links = {}
-        for clip in {clip for episode in trip.episodes for clip in episode.clips}:
-            name = file_name("clip", trip.unit, clip.name, ".webm")
-            if clip.is_file():  # It may have expired since it was listed.
-                self._site.add_copy(name, clip)
-                links[clip] = folder + name
-        return links
-
-    def _caveats(self, totals: Totals) -> list[str]:
-        unrated = totals.alarms - totals.rated.total()
-        caveats = [
-            (self._missing_alerts, "alert message", "Missing from the record, so not counted"),
-            (self._missing_minutes, "minute", "Missing from the record, so not counted"),
-            (self._undated, "trip", "Left out for want of a date"),
-            (sum(not row.counted for row in self._rows), "trip", "Replayed, so not counted"),
-            (unrated, "alarm", "Counted, but in no rate, for want of a record of the driving time"),
-        ]
-        return [f"{text}: {counted(count, noun)}." for count, noun, text in caveats if count]
+def _keep_clips(site: Site, trip: Trip, folder: str) -> dict[Path, str]:
+    """The link to the report's own copy of each clip."""
+    paths = {clip.path for episode in trip.episodes for clip in episode.clips}
+    return {path: folder + name for path in paths if (name := site.keep_clip(trip.unit, path))}

@@ -101,6 +101,8 @@ class Evidence(NamedTuple):
     lids: str
     turn: str
     nod: str
+    gaze_aside: str
+    gaze_down: str
 
 
 WIDEST_LIDS, WIDEST_ANGLE = 1.25, 60.0
@@ -115,7 +117,7 @@ def evidence(curves: np.ndarray) -> list[Evidence]:
 
 
 def _view(curves: np.ndarray) -> Evidence:
-    times, eyes, left, right, yaw, pitch = curves
+    times, eyes, left, right, *angles = curves
     axis = Axis((times[0], times[-1]))
     states = np.nan_to_num(eyes, nan=-1)
     firsts, lasts = stretches(states)
@@ -126,8 +128,8 @@ def _view(curves: np.ndarray) -> Evidence:
     )
     # The wider eye is the one that decides.
     lids = axis.line(times, np.fmax(left, right), 0, WIDEST_LIDS)
-    turn, nod = (axis.line(times, angle, -WIDEST_ANGLE, WIDEST_ANGLE) for angle in (yaw, pitch))
-    return Evidence(axis, shut, unseen, lids, turn, nod)
+    lines = (axis.line(times, angle, -WIDEST_ANGLE, WIDEST_ANGLE) for angle in angles)
+    return Evidence(axis, shut, unseen, lids, *lines)
 
 
 class Hours(NamedTuple):

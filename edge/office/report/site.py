@@ -1,6 +1,5 @@
 """Writing a report's files. The last report stays whole until the new one is on the disk."""
 
-import hashlib
 import os
 import re
 import shutil
@@ -9,17 +8,12 @@ from pathlib import Path
 from urllib.parse import quote
 
 from edge.errors import InputError
+from edge.office.history.wording import file_name
 
 OURS = re.compile(
-    r"(trip|driver|vehicle|clip)-[\w-]*-[0-9a-f]{12}\.(html|webm)"
-    r"|(trip|driver|vehicle|alert)s\.csv"
+    r"(trip|driver|vehicle)-[\w-]*-[0-9a-f]{12}\.html|(trip|driver|vehicle|alert)s\.csv"
 )
-
-
-def file_name(kind: str, label: str, identity: object, suffix: str = ".html") -> str:
-    """Any text gives a short, plain name of its own, even where letter case is ignored."""
-    digest = hashlib.sha256(ascii((label, identity)).encode()).hexdigest()[:12]
-    return f"{kind}-{re.sub('[^A-Za-z0-9]+', '-', label).strip('-')[:60]}-{digest}{suffix}"
+"""What a new report replaces. Clips are never deleted, as the unit's own may have expired."""
 
 
 class Site:
@@ -39,8 +33,17 @@ class Site:
         with self._new(name).open("ab") as file:
             file.write(text.encode(errors="replace"))
 
-    def add_copy(self, name: str, source: Path) -> None:
-        shutil.copyfile(source, self._new(name))
+    def clips_of(self, unit: str) -> Path:
+        """The folder that holds this and earlier reports' copies of a unit's clips."""
+        return self._folder / file_name("clips", unit, "", suffix="")
+
+    def keep_clip(self, unit: str, clip: Path) -> str | None:
+        """Returns its name within the folder, or None if it has expired since it was listed."""
+        name = f"{self.clips_of(unit).name}/{clip.name}"
+        if clip.parent != self.clips_of(unit) and clip.is_file():
+            self._new(name).parent.mkdir(exist_ok=True)
+            shutil.copyfile(clip, self._new(name))
+        return name if name in self._names or (self._folder / name).is_file() else None
 
     def publish(self, text: str) -> None:
         if self._is_stream:
@@ -53,9 +56,8 @@ class Site:
             os.fsync(file.fileno())
         if target.is_file():
             shutil.copymode(target, draft)
-        if self._names:
-            self._folder.mkdir(exist_ok=True)
         for name in self._names:
+            (self._folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.move(self._drafts() / name, self._folder / name)
         draft.replace(target)
         for old in self._folder.iterdir() if self._folder.is_dir() else ():

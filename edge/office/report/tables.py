@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from edge.office.history import wording
+from edge.office.history.fleet import Fleet
 from edge.office.history.period import Period
 from edge.office.history.totals import Totals, TripRow
 from edge.office.history.trips import Trip
@@ -27,14 +28,18 @@ FIGURES = {
     "camera_alerts": "fault",
     "yawns": "yawns",
 }
+ADDED = {"yawn_alarms": "yawn", "dismissed_alerts": "dismissed"}
+"""These columns come last, so that a spreadsheet finds the others where they always were."""
+LAST = (*ADDED, "hours_silent")
 TOTALS = ("hours_driven", "hours_not_watched", "alarms", "alarms_per_hour", *FIGURES)
 HEADINGS = {
-    "drivers": ("driver", "trips", *TOTALS),
-    "vehicles": ("vehicle", "trips", *TOTALS, "contact", "last_heard", "aim", "faults"),
-    "trips": ("vehicle", "driver", "start", "end", "source", *TOTALS, "verdict", "page"),
+    "drivers": ("driver", "trips", *TOTALS, *LAST),
+    "vehicles": ("vehicle", "trips", *TOTALS, "contact", "last_heard", "aim", "faults", *LAST),
+    "trips": ("vehicle", "driver", "start", "end", "source", *TOTALS, "verdict", "page", *ADDED),
     "alerts": (
         *("vehicle", "driver", "time", "source", "kind", "alarm", "muted", "seconds"),
         *("eyes_shut_seconds", "end_on_record", "speed_kmh", "evidence", "page"),
+        *("review", "settings"),
     ),
 }
 
@@ -50,18 +55,30 @@ def as_csv(rows: Iterable[Row]) -> str:
     return text.getvalue()
 
 
-def driver_row(name: str, totals: Totals) -> Row:
-    return name, totals.trips, *_figures(totals)
+def fleet_tables(fleet: Fleet) -> dict[str, str]:
+    """The text of each table but that of the alerts, which is written trip by trip."""
+    ranked_first = dict.fromkeys([*dict(fleet.vehicles), *(unit.name for unit in fleet.units)])
+    rows: dict[str, Iterable[Row]] = {
+        "drivers": ((name, t.trips, *_figures(t), *_last(t)) for name, t in fleet.drivers),
+        "vehicles": (_vehicle_row(fleet.unit_named[name], fleet.period) for name in ranked_first),
+        "trips": map(_trip_row, fleet.rows),
+    }
+    return {table: heading(table) + as_csv(lines) for table, lines in rows.items()}
 
 
-def vehicle_row(unit: Unit, period: Period) -> Row:
+def _vehicle_row(unit: Unit, period: Period) -> Row:
     heard, totals = unit.heard and period.local(unit.heard), unit.totals
-    return unit.name, totals.trips, *_figures(totals), unit.contact, heard, unit.aim, unit.faults
+    state = unit.contact, heard, unit.aim or unit.blind_spell, unit.faults
+    return unit.name, totals.trips, *_figures(totals), *state, *_last(totals)
 
 
-def trip_row(row: TripRow) -> Row:
+def _trip_row(row: TripRow) -> Row:
     facts = row.unit, row.driver, row.start, row.end, row.source
-    return *facts, *_figures(row.totals), row.headline.text, row.page
+    return *facts, *_figures(row.totals), row.headline.text, row.page, *_last(row.totals)[:-1]
+
+
+def _last(totals: Totals) -> Row:
+    return *(totals.counts[key] for key in ADDED.values()), round(totals.silent_s / 3600, 4)
 
 
 def alert_rows(trip: Trip, page: str, period: Period) -> Iterator[Row]:
@@ -72,6 +89,7 @@ def alert_rows(trip: Trip, page: str, period: Period) -> Iterator[Row]:
             round(e.end - e.since, 1),
             round(e.shut_s, 1) if e.is_closure else None,
             *(int(e.closed), e.entries[0].speed_kmh, wording.evidence(e), f"{page}#a{number}"),
+            *(e.verdict, e.entries[0].settings),
         )
 
 

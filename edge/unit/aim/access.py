@@ -1,5 +1,7 @@
 """Who may see the pictures: this machine, or whoever has the token. Never another web site."""
 
+import logging
+import os
 import secrets
 import socket
 from collections.abc import Mapping
@@ -7,8 +9,21 @@ from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 import ifaddr
+from aiohttp.http import HttpProcessingError
+
+from edge.errors import InputError
 
 TOKEN_BYTES = 12
+USE_THE_LINK = "Open the link that lidwatch printed when it started."
+HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": (
+        "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
 
 
 class Access:
@@ -46,13 +61,13 @@ class Access:
         """Why a request is refused, if it is. A link on another site may open the page itself."""
         host = headers.get("Host", "")
         if not self._is_own(host):
-            return "This is not a name of this unit. Open the link that lidwatch aim printed."
+            return f"This computer does not answer to that name. {USE_THE_LINK}"
         from_elsewhere = headers.get("Sec-Fetch-Site", "none") not in ("same-origin", "none")
         origin = headers.get("Origin")
         if origin not in (None, f"http://{host}") or (from_elsewhere and not is_page):
             return "Requests from other sites are refused."
         if self.token and not secrets.compare_digest(ascii(token), ascii(self.token)):
-            return "The token is missing or out of date. Open the link that lidwatch aim printed."
+            return f"The token in this link is missing or out of date. {USE_THE_LINK}"
         return None
 
     def _is_own(self, host: str) -> bool:
@@ -63,3 +78,22 @@ class Access:
             return name in self._names or ip_address(name).is_loopback or bool(self.token)
         except ValueError:
             return False
+
+
+def is_our_fault(record: logging.LogRecord) -> bool:
+    """A garbled request, or a phone that goes out of range, deserves no traceback."""
+    _, error, _ = record.exc_info or (None, None, None)
+    return not isinstance(error, HttpProcessingError | ConnectionError)
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        return socket.create_server(address, family=family)
+    except (socket.gaierror, UnicodeError) as error:
+        raise InputError(f"--host {host}: not an address of this machine") from error
+    except OSError as error:
+        raise InputError(
+            f"cannot listen on {host}, port {port}: {os.strerror(error.errno or 0)}; "
+            "choose another --host or --port"
+        ) from error

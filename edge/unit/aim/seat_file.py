@@ -12,7 +12,7 @@ import tomlkit
 from edge.errors import InputError
 from edge.settings import load_settings
 from edge.settings.seat import SeatSettings
-from edge.unit.service import MOUNTS, mount_table
+from edge.unit.service.mounts import MOUNTS, mount_table
 
 
 def save_seat(path: Path, seat: SeatSettings) -> None:

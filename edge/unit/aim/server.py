@@ -6,8 +6,6 @@ for it, and the frame loop never touches a socket.
 
 import asyncio
 import logging
-import os
-import socket
 import threading
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -16,12 +14,11 @@ from typing import Self
 import jinja2
 import msgspec
 from aiohttp import web
-from aiohttp.http import HttpProcessingError
 
 from edge.capture.source import public_name
 from edge.errors import InputError
 from edge.settings.seat import SeatSettings, Share
-from edge.unit.aim.access import Access
+from edge.unit.aim.access import HEADERS, Access, is_our_fault, listen
 from edge.unit.aim.live import LiveView
 from edge.unit.aim.seat_file import save_seat
 from edge.unit.aim.update import Updates
@@ -29,28 +26,13 @@ from edge.unit.aim.update import Updates
 FOLDER = Path(__file__).parent
 MAX_BODY_BYTES = 1000
 ASSETS = {"aim.css": "text/css", "aim.js": "text/javascript", "seat.js": "text/javascript"}
-HEADERS = {
-    "Cache-Control": "no-store",
-    "Content-Security-Policy": (
-        "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'"
-    ),
-    "Cross-Origin-Resource-Policy": "same-origin",
-    "Referrer-Policy": "same-origin",
-    "X-Content-Type-Options": "nosniff",
-}
 
 Region = tuple[Share, Share, Share, Share]
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 
-def _is_our_fault(record: logging.LogRecord) -> bool:
-    """A garbled request, or a phone that goes out of range, deserves no traceback."""
-    _, error, _ = record.exc_info or (None, None, None)
-    return not isinstance(error, HttpProcessingError | ConnectionError)
-
-
 log = logging.getLogger(__name__)
-log.addFilter(_is_our_fault)
+log.addFilter(is_our_fault)
 
 
 class AimServer:
@@ -59,7 +41,7 @@ class AimServer:
     def __init__(
         self, view: LiveView, host: str, port: int, device: str, config: Path | None
     ) -> None:
-        self._socket = _listen(host, port)
+        self._socket = listen(host, port)
         address, self.port = self._socket.getsockname()[:2]
         self.access = Access(host, address)
         self._view = view
@@ -152,16 +134,3 @@ def _seat(text: str | bytes) -> SeatSettings:
 
 def _by_hand(seat: SeatSettings) -> str:
     return f"under [seat], set region = {list(seat.region)}"
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    try:
-        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-        return socket.create_server(address, family=family)
-    except (socket.gaierror, UnicodeError) as error:
-        raise InputError(f"--host {host}: not an address of this machine") from error
-    except OSError as error:
-        raise InputError(
-            f"cannot listen on {host}, port {port}: {os.strerror(error.errno or 0)}; "
-            "choose another --host or --port"
-        ) from error

@@ -88,7 +88,7 @@ def test_a_video_that_failed_part_way_is_not_good_news(tmp_path):
 def test_a_record_that_breaks_off_says_so(tmp_path, fields, tone):
     page = page_of(tmp_path, seconds(1, 40, **fields))
     assert headline(page)[0] == tone
-    assert "The record breaks off after 40 s" in text(page, "verdict")
+    assert "The record stops after 40 s" in text(page, "verdict")
 
 
 def judged(folder, seconds, openness):
@@ -136,7 +136,9 @@ def test_an_end_that_was_lost_does_not_make_an_alert_last_all_day(tmp_path):
 
 def test_one_closure_that_grows_is_one_row_and_one_count(tmp_path):
     page = page_of(tmp_path, drive(60, *closure(10, 4.5, speed_kmh=88.2)))
-    assert text(page, "verdict") == "The driver fell asleep once. It lasted 4.5 s."
+    assert (
+        text(page, "verdict") == "The driver fell asleep once. It was at 0:00:11 and lasted 4.5 s."
+    )
     assert "Alarms 1 Longest sleep 4.5 s" in text(page, "totals")
     assert text(page, "alerts").startswith("Every alert Sleep 1 ")
     assert text(page, "alerts").endswith("0:00:11 Asleep 4.5 s At 88 km/h")
@@ -155,8 +157,8 @@ def test_the_worst_ten_minutes_of_a_shift_are_named_and_linked(tmp_path):
     assert "19:03:21 Asleep" in text(page, "worst")
     assert "15:00:01" not in text(page, "worst")
     assert all(f'id="{target}"' in page for target in re.findall('href="#(.*?)"', page))
-    assert 'id="distracted">' in page  # Folded away,
-    assert 'id="sleep" open>' in page  # unlike what matters.
+    assert page.count('class="group">') == page.count('class="group" open>') == 1
+    assert re.search(r'class="group" open>\s*<summary><h3 class="danger">Sleep', page)
 
 
 @pytest.mark.parametrize(
@@ -164,7 +166,7 @@ def test_the_worst_ten_minutes_of_a_shift_are_named_and_linked(tmp_path):
     [
         (spell(5, "drowsy", 3), "notice", "The driver was briefly drowsy, for 3 s."),
         (spell(5, "drowsy", 90), "warning", "The driver was drowsy for 1 min 30 s."),
-        (spell(5, "drowsy", 540), "danger", "The driver drove on drowsy for 9 min."),
+        (spell(5, "drowsy", 540), "danger", "The driver kept driving while drowsy for 9 min."),
         (closure(5, 1.5), "danger", "The driver had 1 microsleep."),
         (closure(5, 4), "danger", "The driver fell asleep once."),
         (
@@ -185,7 +187,7 @@ def test_a_sleep_that_was_hidden_for_a_moment_gives_both_times(tmp_path):
     start, end = closure(5, 2.9)
     end["evidence"] = {"closed_s": 2.1, "unseen_s": 0.8}
     page = page_of(tmp_path, drive(20, start, end))
-    assert "It lasted 2.1 s, and 0.8 s out of view." in text(page, "verdict")
+    assert "and lasted 2.1 s, and 0.8 s out of view." in text(page, "verdict")
 
 
 def test_a_slump_behind_sunglasses_is_not_called_shut_eyes(tmp_path):
@@ -244,7 +246,7 @@ def test_a_buzzer_that_did_not_work_is_told_with_the_trip(tmp_path):
 def test_many_brief_losses_of_sight_are_not_a_driver_in_full_view(tmp_path):
     page = judged(tmp_path, 150, lambda t: "" if 0.55 < t % 2 < 1.15 else 1)
     assert headline(page) == ("fault", "The driver was not watched for 45 s, 30% of the driving.")
-    assert text(page, "unwatched").endswith("Brief losses of sight add up to 45 s.")
+    assert text(page, "unwatched").endswith("the eyes were hidden add up to 45 s.")
 
 
 def test_a_wait_for_frames_counts_as_its_share_of_the_trip(tmp_path):
@@ -254,7 +256,7 @@ def test_a_wait_for_frames_counts_as_its_share_of_the_trip(tmp_path):
 
 def test_an_alert_shows_the_eyelids_from_ten_seconds_before(tmp_path):
     page = judged(tmp_path, 40, lambda t: 0 if 20 <= t < 24 else 1)
-    assert "-5 s Alert Eyes shut" in text(page, "alerts")
+    assert "-5 s Alert How open the eyes are Eyes shut" in text(page, "alerts")
     left, right = map(float, re.search(r'class="shut" d="M(\S+) 0H([\d.]+)V', page).groups())
     assert (left / 720, right / 720) == pytest.approx((9 / 13.5, 13 / 13.5), abs=0.02)
 
@@ -287,7 +289,7 @@ def test_the_source_is_named(tmp_path, source, shown):
 
 
 def test_every_kind_and_impairment_has_its_words():
-    assert set(AlertKind) == set(wording.KINDS)
+    assert {*AlertKind, "yawn"} == set(wording.KINDS)
     assert set(Impairment) <= set(wording.CAUSES)
 
 

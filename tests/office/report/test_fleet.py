@@ -42,16 +42,18 @@ def captured(events):
     return "".join(f"lidwatch/{e['device']}/{e['type']} {lines([e])}" for e in events).encode()
 
 
-def test_drivers_and_vehicles_are_ranked_by_alarms_an_hour(tmp_path):
+def test_drivers_and_vehicles_are_ranked_with_their_alarms_an_hour(tmp_path):
     page = page_of(tmp_path, captured(FLEET))
-    assert headline(page) == ("danger", "Drivers nodded off 3 times, and were asleep once.")
+    assert headline(page) == ("danger", "Drivers fell asleep once and had 2 microsleeps.")
     assert table(tmp_path, "drivers", "driver", "hours_driven", "alarms", "alarms_per_hour") == [
         ("Ann", "2.0", "2", "1.0"),
+        ("Cy", "0.0833", "1", "12.0"),
         ("Bo", "4.0", "1", "0.25"),
-        ("Cy", "0.0833", "1", "12.0"),  # Five minutes earn no place.
         ("", "4.0", "1", "0.25"),
     ]
-    assert "1 a 0.50 6.0 h 2 0 1 100% 2 b 0.25 4.0 h 0 1 0 100%" in text(page, "vehicles")
+    assert "1 a Asleep 0.50 6.0 h 2 0 1 100% 2 c 12 5 min 1 0 0 100% 3 b 0.25" in text(
+        page, "vehicles"
+    )
     assert "02:00 to 03:00 , with 2.00 alarms for each hour driven" in text(page, "hours")
 
 
@@ -115,7 +117,7 @@ def test_three_weeks_of_an_old_journal_are_dated_trips(tmp_path, restarted):
         (f"2026-03-{day:02d} 22:01:31+00:00", "1") for day in range(9, 30, 2)
     ]
     assert "Sun 29 Mar, 22:01 to 22:01 cab The driver fell asleep once." in text(page, "trips")
-    assert "Time driven not on record" in text(page, "vehicles")
+    assert "The driving time was not recorded" in text(page, "vehicles")
     assert "1 not known" in text(page, "units")
 
 
@@ -141,7 +143,7 @@ def test_a_date_range_cuts_at_local_midnight(tmp_path):
 
 def test_what_has_no_date_is_said_to_be_left_out_of_a_range(tmp_path):
     page = page_of(tmp_path, drive(60, *closure(5, 2)), "--from", "2026-03-10")
-    assert text(page, "notes") == "Left out for want of a date: 1 trip."
+    assert text(page, "notes") == "Left out because there is no date: 1 trip."
 
 
 @pytest.mark.parametrize("told_by", ["system_time", "utc"])
@@ -180,7 +182,7 @@ def test_a_replay_never_counts_among_live_trips(tmp_path):
     replay = shift("a-replay", 0, 90, *closure(9, 9), source="file", driver_id="Ann")
     page = page_of(tmp_path, FLEET + replay)
     assert headline(page) == headline(page_of(tmp_path, FLEET))
-    assert text(page, "notes") == "Replayed, so not counted: 1 trip."
+    assert text(page, "notes") == "Replayed, and so not counted: 1 trip."
 
 
 def test_a_unit_that_shares_only_alerts_is_counted_and_has_no_rate(tmp_path):
@@ -192,7 +194,7 @@ def test_a_unit_that_shares_only_alerts_is_counted_and_has_no_rate(tmp_path):
         "3",
         "1.0",
     )
-    assert "in no rate, for want of a record of the driving time: 1 alarm" in text(page, "notes")
+    assert "because the driving time was not recorded: 1 alarm" in text(page, "notes")
 
 
 def test_a_parked_truck_is_told_from_a_dead_unit(tmp_path):
@@ -220,7 +222,8 @@ def test_a_parked_truck_is_told_from_a_dead_unit(tmp_path):
         "only-a-will": "silent",
         "clock-ahead": "parked",
     }
-    assert "dead Silent Last heard Mon 9 Mar, 00:30, 48 h before" in text(page, "units")
+    dead = "dead Silent It was last heard on Mon 9 Mar at 00:30, and then sent nothing for 2 days."
+    assert dead in text(page, "units")
 
 
 def test_badly_aimed_and_faulty_units_are_listed(tmp_path):
@@ -234,7 +237,8 @@ def test_badly_aimed_and_faulty_units_are_listed(tmp_path):
     )
     shown = text(page_of(tmp_path, events), "units")
     assert "dark Faulty A ring is dark (once)." in shown
-    assert "far Badly aimed It saw the eyes for 50% of the driving: mostly face too far" in shown
+    assert "far Badly aimed It saw the eyes for 50% of the driving." in shown
+    assert "The usual cause was: face too far" in shown
     assert "weak Faulty The buzzer output did not work. The supply voltage was too low." in shown
     assert "The vehicle's data bus could not be read." in shown
     assert "1 unit with no known problem fine Parked" in shown
@@ -257,7 +261,7 @@ def test_links_work_whatever_the_page_is_called(tmp_path):
     (tmp_path / "e").write_text(lines(FLEET))
     assert report(tmp_path / "e", "-o", tmp_path / 'wk #10 "ż"?.html').exit_code == 0
     for page in tmp_path.rglob("*.html"):
-        links = re.findall('href="([^#].*?)"', page.read_text())
+        links = re.findall('href="([^#].*?)["#]', page.read_text())
         assert links
         assert all((page.parent / unquote(link)).is_file() for link in links)
 

@@ -49,14 +49,14 @@ def test_a_later_kind_of_alert_is_shown_under_its_own_name(tmp_path):
     events = [*seconds(1, 2), alert(2, "phone_use", "start", evidence={"held_s": 4}), status(3)]
     page = page_of(tmp_path, events)
     assert "Phone use 1 s or more Held s 4" in text(page, "alerts")
-    assert headline(page)[1] == "An alarm of another kind came once."
+    assert headline(page)[1] == "An alarm of another kind sounded once."
 
 
 @pytest.mark.parametrize("tail", [b"", b"\xc3", bytes(300_000)], ids=["cut", "mid-letter", "zeros"])
 def test_a_power_cut_in_mid_alarm(tmp_path, tail):
     events = [*seconds(1, 5), alert(5, "sleep", "start"), *seconds(6, 9)]
     page = page_of(tmp_path, lines(events).encode()[:-20] + tail)
-    assert "0:00:05 Asleep 3 s or more Its end is not on record" in text(page, "alerts")
+    assert "0:00:05 Asleep 3 s or more Its end was not recorded" in text(page, "alerts")
     assert "line 10" in text(page, "notes").lower()
 
 
@@ -80,7 +80,7 @@ def test_a_serial_line_in_json_is_one_trip_of_the_unit_that_its_alerts_name(tmp_
     page = page_of(tmp_path, drive(20, *alerts))
     assert text(page, "device") == "cab7"
     assert text(page, "totals") == text(page_of(tmp_path, EVENTS), "totals")
-    assert text(page, "verdict") == "The driver had 1 microsleep. It lasted 2 s."
+    assert text(page, "verdict") == "The driver had 1 microsleep. It was at 0:00:06 and lasted 2 s."
 
 
 def command(*arguments):

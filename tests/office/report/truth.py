@@ -34,7 +34,9 @@ def faults(week: Week, page: Path, days: tuple[date, date] = ALL_DAYS) -> Iterat
         driven = {name: count for (name, what), count in true.items() if what == "minutes"}
         if shown != {name: [true[name, what] for what in ALARMS] for name in driven}:
             yield f"the page's counts for {table} are wrong"
-        rates = [sum(shown[name]) / driven[name] for name in shown if driven.get(name, 0) >= 60]
+        gravities = {row[column]: _gravity(row) for row in _rows(page, table)}
+        rated = [name for name in shown if driven.get(name, 0) >= 60]
+        rates = [(gravities[name], sum(shown[name]) / driven[name]) for name in rated]
         if rates != sorted(rates, reverse=True):
             yield f"the {table} are out of order"
     alarms, minutes = Counter[int](), Counter[int]()
@@ -55,6 +57,11 @@ def unit_faults(page: Path) -> Iterator[str]:
     true = {DEAD: "Silent", BADLY_AIMED: "Badly aimed"}
     if listed != {name: [word] for name, word in (true | {FAULTY: "Faulty"}).items()}:
         yield f"the units that need attention are {listed}"
+
+
+def _gravity(row):
+    kinds = "drowsy_alarms", "of_which_microsleep", "of_which_asleep", "of_which_unresponsive"
+    return max((n for n, kind in enumerate(kinds, 1) if row[kind] != "0"), default=0)
 
 
 def _section(html: str, name: str) -> str:
