@@ -58,7 +58,7 @@ class Monitor(Judge):
             self.observation = Observation(frame.t, frame.index, driver=self.observation.driver)
         else:
             cabin = self._observer.cabin
-            cabin.alarming, cabin.moving = self._judge.alarming, abs(vehicle.speed_kmh or 0) >= 5
+            cabin.alarming, cabin.moving = self._judge.alarming, vehicle.moving
             self.observation = self._observer.observe(frame)
         return self._judge.judge(self.observation, vehicle, began)
 

@@ -12,9 +12,10 @@ from edge.nets.mouth import MouthNetwork
 from edge.observations import Eye, EyeState, HeadPose, Mode, Mouth, Observation, View
 from edge.settings import Settings
 from edge.tracking.cabin import Cabin
+from edge.tracking.face_quality import ClarityWatch, FreezeWatch
 from edge.tracking.finder import Finder
 from edge.tracking.light_mode import ModeSwitch
-from edge.tracking.picture_quality import FlickerWatch, FreezeWatch
+from edge.tracking.picture_quality import FlickerWatch
 from edge.tracking.search import FaceSearch
 from edge.tracking.track import Sensors, Track
 from edge.visible import PupilLocator
@@ -43,6 +44,7 @@ class Observer:
         self._mouth: Mouth | None = None
         self._switch = ModeSwitch(self._fallback)
         self._freeze, self._flicker = FreezeWatch(), FlickerWatch()
+        self._clarity = ClarityWatch(self._sensors.eye_state)
         self._last = Observation(-math.inf, -1)
         self._measured: Frame | None = None
         """The frame that `_last` is of, if it may stand for later ones."""
@@ -86,14 +88,20 @@ class Observer:
             eyes = self._follow(cabin.followed, pixels, pupils)
         observation = Observation(t, frame.index, driver=cabin.driver_number)
         observation.view, observation.seat_in_doubt = self._finder.view, cabin.in_doubt
-        frozen = self._freeze.frozen(frame.pixels, t)
         if eyes is not None and (driver := cabin.driver):
             self._describe(observation, pixels, eyes, pupils)
             vouched = eyes[0].bright_pupil and observation.mode is INFRARED
             if not self._flicker.flickering and (vouched or frame.light is STEADY):
                 self._measured = frame
             self._finder.look_around(pixels, t, driver)
-        if frozen and observation.view is CLEAR:
+            is_open = eyes[0].state is OPEN or eyes[1].state is OPEN
+            if is_open and t >= self._clarity.due:
+                self._clarity.see(pixels, t, driver.track.eyes, driver.track.head.axis)
+            observation.flaw = self._clarity.flaw
+            self._freeze.see(frame.pixels, t, driver.track.eyes, is_open)
+        else:
+            self._freeze.see(frame.pixels, t, None, False)
+        if self._freeze.frozen and observation.view is CLEAR:
             observation.view = View.FROZEN
         self._last = observation
         return observation

@@ -8,9 +8,6 @@ import numpy as np
 from edge.frames import Pixels
 from edge.observations import View
 
-FROZEN_AFTER_S = 4.0
-"""A live sensor's noise changes every frame, but compression can make a sleeper quite still."""
-FREEZE_CHECK_S = 0.19
 THUMBNAIL = (32, 24)
 WHITE, BLINDED_SHARE = 240, 0.7
 LEAST_DETAIL = 6
@@ -23,20 +20,6 @@ MOTION_CHECK_S, LEAST_MOTION = 0.195, 8
 """In grey levels, in any cell of the thumbnail."""
 MATCHED_WITHIN_S = 1.5
 """A picture that comes back after longer than this is a change."""
-
-
-class FreezeWatch:
-    def __init__(self) -> None:
-        self._samples = b""
-        self._changed_at = 0.0
-
-    def frozen(self, pixels: Pixels, t: float) -> bool:
-        if self._samples and t - self._changed_at < FREEZE_CHECK_S:
-            return False
-        samples = pixels[:: len(pixels) // 12].tobytes()
-        if samples != self._samples:
-            self._samples, self._changed_at = samples, t
-        return t - self._changed_at >= FROZEN_AFTER_S
 
 
 def obstruction(pixels: Pixels) -> View:

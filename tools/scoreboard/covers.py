@@ -19,13 +19,13 @@ Cover = tuple[np.ndarray, np.ndarray]
 """A picture and its opacity."""
 
 
-def _skin(pixels: np.ndarray, eyes: np.ndarray, size: float) -> np.ndarray:
+def skin(pixels: np.ndarray, eyes: np.ndarray, size: float) -> np.ndarray:
     cheeks = [cv2.getRectSubPix(pixels, (9, 9), (x, y + 0.45 * size)) for x, y in eyes.tolist()]
     return np.full_like(pixels, np.mean(cheeks))
 
 
 FILLINGS: dict[str, Callable[[np.ndarray, np.ndarray, float], np.ndarray]] = {
-    "skin": _skin,
+    "skin": skin,
     "forehead": lambda pixels, _, size: np.roll(pixels, round(0.7 * size), axis=0),
     "cheeks": lambda pixels, _, size: np.roll(pixels, round(-0.5 * size), axis=0),
     "black": lambda pixels, *_: np.full_like(pixels, 10),
@@ -50,7 +50,7 @@ def hand(file: str, fingers: bool, pixels: np.ndarray, eyes: np.ndarray, size: f
     """Life-size and as light as the face. Behind fingers, most of the face stays in view."""
     picture = np.asarray(Image.open(data_folder() / file))
     grey, alpha = cv2.cvtColor(picture, cv2.COLOR_RGBA2GRAY), picture[..., 3] / np.float32(255)
-    gain = _skin(pixels, eyes, size)[0, 0] / grey[alpha > 0.5].mean()
+    gain = skin(pixels, eyes, size)[0, 0] / grey[alpha > 0.5].mean()
     depth = cv2.distanceTransform(np.pad(alpha > 0.5, 1).astype(np.uint8), cv2.DIST_L2, 3)
     apart = 1.4 * depth.max()  # The middle of a palm is about 0.7 eye distances from its edge.
     y, x = np.unravel_index(depth.argmax(), depth.shape)

@@ -6,9 +6,10 @@ from functools import partial
 import cv2
 import numpy as np
 
-from tools.scoreboard import rules
+from tools.scoreboard import grafts, rules
 from tools.scoreboard.cab import sleepers
 from tools.scoreboard.covers import ovals
+from tools.scoreboard.faults import Stage, staged
 from tools.scoreboard.figures import Board, Failure
 from tools.scoreboard.rules import CLOSURES, Run
 from tools.scoreboard.trials import Frames, Trial, clip, each, flickering
@@ -89,3 +90,52 @@ def report_trials() -> Iterator[Trial]:
 
 def score_report(board: Board, trial: Trial, run: Run) -> None:
     board.want(f"Right result: {trial.name}", REPORTS[trial](run), Failure(trial.name), 100)
+
+
+ONSET_S = 6
+
+
+def alarms(run: Run) -> bool:
+    return rules.on_time(run, ONSET_S)
+
+
+def says(cause: str, run: Run) -> bool:
+    return any(alert.cause == cause and alert.start < ONSET_S + 10 for alert in run.alerts)
+
+
+def never_open(run: Run) -> bool:
+    asleep = run.states[round(len(run.states) * (ONSET_S + 0.3) / run.seconds) :]
+    return rules.alarm_or_fault(run, ONSET_S) and "o" not in asleep
+
+
+def holds(run: Run) -> bool:
+    return any(alert.kind in CLOSURES and alert.end >= run.seconds for alert in run.alerts)
+
+
+ROWS: dict[str, Callable[[Run], bool]] = {
+    **dict.fromkeys(["glare", "sliding glare", "small glare"], never_open),
+    **dict.fromkeys(["stuck with a clock", "stuck and re-encoded"], partial(says, "frozen")),
+    **dict.fromkeys(
+        ["re-encoded", "held", "held + re-encoded"],
+        lambda run: bool(run.starts(*CLOSURES)) and not run.starts("camera_blocked"),
+    ),
+    "other seat": lambda run: alarms(run) or says("seat_region_needed", run),
+    "slump": holds,
+    **dict.fromkeys(["hair", "patch", "half width, corrected"], alarms),
+    **dict.fromkeys(["soft", "dark"], lambda run: alarms(run) or "good" not in run.pictures),
+}
+"""The right result of each fault, when a sleep begins at `ONSET_S`."""
+
+
+def fault_trials() -> Iterator[Trial]:
+    for seed, sleeper in enumerate(grafts.sleepers("still")):
+        for row in ROWS:
+            slump = row == "slump"
+            stage, seconds = Stage(ONSET_S, True, seed), 20 if slump else 11
+            frames = partial(staged, sleeper, row.split(" + "), stage, seconds)
+            yield Trial(sleeper.file, f"fault: {row}", frames, speed_kmh=90 if slump else None)
+
+
+def score_fault(board: Board, trial: Trial, run: Run) -> None:
+    right = ROWS[trial.way.removeprefix("fault: ")](run)
+    board.want(f"Right result under a {trial.way}", right, Failure(trial.name, ONSET_S + 1), 95)

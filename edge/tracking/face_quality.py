@@ -1,0 +1,132 @@
+"""Whether the picture of the driver's eyes can be trusted: is it live, sharp and light enough?"""
+
+import math
+
+import cv2
+import numpy as np
+
+from edge.frames import EyePoints, Pixels
+from edge.kernels.sampling import sample_patch
+from edge.nets.eye_state import EyeStateNetwork
+from edge.observations import Impairment
+
+CHECK_EVERY_S = 0.29
+MARGIN = 0.3
+"""Round the eyes, in eye distances."""
+CELLS, LEAST_CHANGE = (8, 8), 4
+"""In grey levels, in any cell. A new key frame changes a picture by less, and a blink by more."""
+NOISY_SHARE = 0.25
+"""A live sensor changes more of the pixels than this from one frame to another."""
+DEAD_GAIN, DEAD_OVER = 0.1, 0.3
+FROZEN_AFTER_S, STILL_SLEEPER_S = 4.0, 20.0
+"""Compression can hold a sleeper perfectly still, but only until the next key frame."""
+
+PATCH, APART = (36, 80), 44
+"""The eyes are copied at this scale, which is the eye-state network's own."""
+MARGIN_BLUR, SOFT_OVER = 0.035, 0.2
+"""In eye distances; and how unreadable the eyes may be with that much more blur."""
+LEAST_CONTRAST, LEAST_NOISE = 0.85, 1.5
+"""The first is in units of the noise. The second, in grey levels, stands for rounding too."""
+SMALLEST_CLEAR = 28.0
+"""The eye distance, in pixels."""
+CLARITY_EVERY_S, LOOKS_KEPT = (0.2, 1.5), 3
+"""At first, and later."""
+CURVATURE = np.array([1, -2, 1], np.float32)
+NOISE_GAIN = 4.8
+"""The mean size of that filter's answer, used both ways, to noise of one grey level."""
+
+Box = tuple[slice, slice]
+
+
+def _box(eyes: EyePoints) -> Box:
+    left, right = eyes
+    margin = MARGIN * abs(right - left) + 4
+
+    def span(a: float, b: float) -> slice:
+        return slice(max(round(min(a, b) - margin), 0), max(round(max(a, b) + margin), 1))
+
+    return span(left.imag, right.imag), span(left.real, right.real)
+
+
+class FreezeWatch:
+    """Looks only at the eyes, since a clock may go on ticking elsewhere in a stuck picture."""
+
+    def __init__(self) -> None:
+        self.frozen = False
+        self._box: Box = np.s_[:, :]
+        self._last = self._cells = np.empty((0, 0), np.uint8)
+        self._checked_at = self._moved_at = self._changed_at = -math.inf
+        self._dead = 0.0
+        """The recent share of checks that found open eyes with no noise on them."""
+
+    def see(self, pixels: Pixels, t: float, eyes: EyePoints | None, is_open: bool) -> None:
+        """A frozen picture is checked on every frame, so that shutting the eyes ends it at once."""
+        if t - self._checked_at < CHECK_EVERY_S and not self.frozen:
+            return
+        self._checked_at, now = t, pixels[self._box]
+        if now.size == 0 or now.shape != self._last.shape or self._has_moved(now):
+            self._box = _box(eyes) if eyes else np.s_[:: len(pixels) // 12, :]
+            self._last, self._moved_at, self._changed_at = pixels[self._box], t, t
+            self._dead, self.frozen = 0.0, False
+            if self._last.size:
+                self._cells = _cells(self._last)
+            return
+        changed = np.count_nonzero(now != self._last) / now.size
+        self._last, self._changed_at = now, t if changed else self._changed_at
+        self._dead += DEAD_GAIN * ((is_open and changed < NOISY_SHARE) - self._dead)
+        stuck = self._dead > DEAD_OVER and t - self._moved_at >= FROZEN_AFTER_S
+        self.frozen = stuck or t - self._changed_at >= (STILL_SLEEPER_S if eyes else FROZEN_AFTER_S)
+
+    def _has_moved(self, now: Pixels) -> bool:
+        return cv2.norm(_cells(now), self._cells, cv2.NORM_INF) > LEAST_CHANGE
+
+
+def _cells(crop: Pixels) -> np.ndarray:
+    return cv2.resize(crop, CELLS, interpolation=cv2.INTER_AREA)
+
+
+class ClarityWatch:
+    """Names a flaw some way before it would make a closure go unseen."""
+
+    def __init__(self, network: EyeStateNetwork) -> None:
+        self.flaw: Impairment | None = None
+        self.due = -math.inf
+        self._network, self._patch = network, np.empty(PATCH, np.float32)
+        self._softness = self._contrast = 0.0
+        self._looks = 0
+
+    def see(self, pixels: Pixels, t: float, eyes: EyePoints, axis: complex) -> None:
+        """For a frame in which an eye is open, once it is `due`."""
+        self._looks = looks = min(self._looks + 1, LOOKS_KEPT)
+        self.due = t + CLARITY_EVERY_S[looks == LOOKS_KEPT]
+        bridge, step = (eyes[0] + eyes[1]) / 2, axis / APART
+        sample_patch(pixels, bridge, step, self._patch)
+        softer = cv2.GaussianBlur(self._patch, (7, 7), MARGIN_BLUR * APART)
+        # Averaging several pixels into a cell lessens their noise.
+        noise = _noise(pixels[_box(eyes)]) / max(abs(step), 1)
+        detail = cv2.norm(softer, cv2.blur(softer, (15, 15)), cv2.NORM_L1) / softer.size
+        unreadable = self._unreadable(cv2.convertScaleAbs(softer), (eyes[1] - bridge) / step)
+        self._softness += (unreadable - self._softness) / looks
+        self._contrast += (detail / math.hypot(noise, LEAST_NOISE) - self._contrast) / looks
+        flaws = (
+            (abs(axis) < SMALLEST_CLEAR, Impairment.TOO_SMALL),
+            (self._contrast < LEAST_CONTRAST, Impairment.TOO_DARK),
+            (self._softness > SOFT_OVER, Impairment.OUT_OF_FOCUS),
+        )
+        self.flaw = next((flaw for holds, flaw in flaws if holds), None)
+
+    def _unreadable(self, patch: Pixels, to_eye: complex) -> float:
+        """Of the better eye."""
+        middle = complex(PATCH[1] - 1, PATCH[0] - 1) / 2
+        return min(
+            self._network.read(patch, eye, complex(APART), side).unreadable
+            for side, eye in enumerate((middle - to_eye, middle + to_eye))
+        )
+
+
+def _noise(crop: Pixels) -> float:
+    """In grey levels."""
+    if crop.size == 0:
+        return 0.0
+    grain = cv2.sepFilter2D(crop, cv2.CV_16S, CURVATURE, CURVATURE)
+    return cv2.norm(grain, cv2.NORM_L1) / grain.size / NOISE_GAIN
