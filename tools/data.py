@@ -3,6 +3,9 @@
 import csv
 import os
 import sys
+import zlib
+from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 import cv2
@@ -11,7 +14,11 @@ import numpy as np
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 MODELS = ROOT / "edge" / "models"
-FACE_SETS = ("cew", "london", "cmu", "yale", "fairface", "lfw")
+FACE_SETS = ("cew", "london", "cmu", "yale", "fairface", "lfw", "gaze", "cars")
+VIDEO_SETS = ("trucks", "awake")
+OPEN_SETS = ("london", "fairface", "cmu", "hands", "backgrounds", "cars")
+"""Those whose licences allow a product to be sold."""
+VIDEO_SUFFIXES = (".mp4", ".avi", ".mkv", ".mov", ".webm")
 MRL_HELD_OUT = (3, 10, 14, 18, 25, 34)
 YALE_HELD_OUT = (13, 17, 21, 25)
 CMU_HELD_OUT = ("an2i", "glickman", "megak", "sz24")
@@ -33,21 +40,47 @@ def read_grey(path: Path) -> np.ndarray:
     return pixels
 
 
+def read_rows(path: Path) -> list[dict[str, str]]:
+    with path.open(newline="", encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
+
+
+def read_video(path: Path, most_fps: float = 16) -> Iterator[tuple[float, np.ndarray]]:
+    """Grey pictures after their times, counted from the first."""
+    video = cv2.VideoCapture(str(path), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
+    first, due = None, 0.0
+    while video.grab():
+        t = video.get(cv2.CAP_PROP_POS_MSEC) / 1000
+        first = t if first is None else first
+        if t - first >= due:
+            due = t - first + 1 / most_fps
+            yield t - first, cv2.cvtColor(video.retrieve()[1], cv2.COLOR_BGR2GRAY)
+    if first is None:
+        sys.exit(f"{path} is not a video")
+
+
+def training_videos(folder: Path) -> list[Path]:
+    """All but those that the folder's clips.csv, if it has one, puts in the `sealed` fold."""
+    clips = read_rows(folder / "clips.csv") if (folder / "clips.csv").exists() else []
+    sealed = {clip["file"] for clip in clips if clip.get("fold") == "sealed"}
+    videos = (path for path in sorted(folder.iterdir()) if path.suffix.lower() in VIDEO_SUFFIXES)
+    return [path for path in videos if path.name not in sealed]
+
+
+@cache
+def looks() -> dict[str, dict[str, str]]:
+    """The gaze set's own table, by file name."""
+    return {row["file"]: row for row in read_rows(data_folder() / "gaze" / "faces.csv")}
+
+
 def labelled_eyes(data_set: str) -> dict[str, np.ndarray]:
     """The set's own labels: file name to [[left x, y], [right x, y]]."""
-    with (data_folder() / data_set / "eyes.csv").open(newline="") as file:
-        return {
-            row["file"]: np.array(
-                [[row["left_x"], row["left_y"]], [row["right_x"], row["right_y"]]], float
-            )
-            for row in csv.DictReader(file)
-        }
-
-
-def lid_labels(data_set: str) -> dict[str, str]:
-    """File name to its label from the contact sheets. They are model-labelled."""
-    with (ROOT / "tools" / "train" / "lid_labels.csv").open(newline="") as file:
-        return {row["file"]: row["label"] for row in csv.DictReader(file) if row["set"] == data_set}
+    return {
+        row["file"]: np.array(
+            [[row["left_x"], row["left_y"]], [row["right_x"], row["right_y"]]], float
+        )
+        for row in read_rows(data_folder() / data_set / "eyes.csv")
+    }
 
 
 def is_held_out(data_set: str, name: str) -> bool:
@@ -67,15 +100,20 @@ def is_held_out(data_set: str, name: str) -> bool:
         return stem.split("_")[0] in CMU_HELD_OUT
     if data_set == "backgrounds":
         return sum(stem.encode()) % 4 == 0
-    return True
+    if data_set == "gaze":
+        return looks()[name]["fold"] != "fit"
+    return data_set != "cars"
 
 
-def mesh_path(name: str) -> Path:
+def mesh_path(name: str | Path) -> Path:
+    """For a data set's name, or a video's path."""
+    if isinstance(name, Path):
+        name = f"{name.name}-{zlib.crc32(name.read_bytes()):08x}"
     return BUILD / "mesh" / f"{name}.npz"
 
 
-def load_mesh(name: str) -> dict[str, np.ndarray]:
-    """What `tools.label` stored for a set ("lfw") or a video ("eyes_shut.mp4").
+def load_mesh(name: str | Path) -> dict[str, np.ndarray]:
+    """What `tools.label` stored for a set or a video.
 
     `points` is (n, 478, 3) in pixels, NaN where MediaPipe saw no face. A set has `files`,
     a video `t`.

@@ -1,5 +1,10 @@
-"""Label photographs and clips with MediaPipe Face Mesh. Runs in MediaPipe's own environment."""
+"""Label the data sets, and any folders of videos that are named, with MediaPipe Face Mesh.
 
+It runs in MediaPipe's own environment, and skips whatever has been labelled before.
+"""
+
+import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -7,8 +12,8 @@ import cv2
 import numpy as np
 from mediapipe.python.solutions.face_mesh import FaceMesh
 
-from tools.data import FACE_SETS, data_folder, mesh_path, read_grey
-from tools.scoreboard.trials import decode
+from tools import data
+from tools.data import data_folder, mesh_path, read_grey
 
 MARGIN = 0.25
 """MediaPipe misses a face that fills its picture, so each gets this share of grey all round."""
@@ -37,17 +42,23 @@ def label(name: str) -> None:
     np.savez(mesh_path(name), files=files, points=points)
 
 
-def label_clip(path: Path) -> None:
-    """The ablation relights these; nothing is trained on them."""
-    times, pictures = zip(*decode(path), strict=True)
-    with FaceMesh(refine_landmarks=True) as mesh:
-        np.savez(mesh_path(path.name), t=times, points=[central_face(mesh, p) for p in pictures])
+def label_video(path: Path) -> None:
+    with FaceMesh(refine_landmarks=True, min_detection_confidence=0.3) as mesh:
+        found = [(t, central_face(mesh, picture)) for t, picture in data.read_video(path)]
+    np.savez(mesh_path(path), t=[t for t, _ in found], points=[points for _, points in found])
 
 
 if __name__ == "__main__":
     mesh_path("lfw").parent.mkdir(parents=True, exist_ok=True)
-    for data_set in FACE_SETS:
-        if not mesh_path(data_set).exists():
-            label(data_set)
-    for clip in (data_folder() / "clips").iterdir():
-        label_clip(clip)
+    folders = [Path(name) for name in sys.argv[1:]]
+    if missing := [folder for folder in folders if not folder.is_dir()]:
+        sys.exit(f"{missing[0]} is not a folder")
+    if os.environ.get("LIDWATCH_DATA") or not folders:
+        folders += [data_folder() / name for name in data.VIDEO_SETS]
+        for name in data.FACE_SETS:
+            if (data_folder() / name).is_dir() and not mesh_path(name).exists():
+                label(name)
+    for folder in filter(Path.is_dir, folders):
+        for video in data.training_videos(folder):
+            if not mesh_path(video).exists():
+                label_video(video)

@@ -12,8 +12,12 @@ LOWER_LIDS = [
     [33, 7, 163, 144, 145, 153, 154, 155, 133],
     [263, 249, 390, 373, 374, 380, 381, 382, 362],
 ]
+EYE_CORNERS = [[33, 133], [263, 362]]
 FOREHEAD, CHIN, LEFT_CHEEK, RIGHT_CHEEK = 10, 152, 234, 454
 UPPER_LIP, LOWER_LIP, MOUTH_CORNERS, NOSE_TIP = 13, 14, (61, 291), 1
+IRIS_AT_REST, IRIS_TRAVEL = 0.032, (0.17, 0.1)
+"""In eye distances: its height above the corners, and its travel across and up for a sine of 1.
+It travels less upward only because the mesh's corners follow it that way."""
 
 
 def eye_centres(points: np.ndarray) -> np.ndarray:
@@ -46,8 +50,21 @@ def head_angles(points: np.ndarray) -> np.ndarray:
 
 def mouth_shape(points: np.ndarray) -> tuple[float, float]:
     """The gap between the lips and the mouth's width, in eye distances, for any pose."""
-    eyes = points[[[33, 133], [263, 362]]].mean(axis=1)
+    eyes = points[EYE_CORNERS, :].mean(axis=1)
     size = np.linalg.norm(eyes[1] - eyes[0])
     pairs = ((UPPER_LIP, LOWER_LIP), MOUTH_CORNERS)
     gap, width = (float(np.linalg.norm(points[a] - points[b]) / size) for a, b in pairs)
     return gap, width
+
+
+def gaze_angles(points: np.ndarray) -> np.ndarray:
+    """(..., 2): how far both eyes are turned in the head, rightward and upward, in degrees."""
+    corners = points[..., EYE_CORNERS, :].mean(axis=-2)
+    across = corners[..., 1, :] - corners[..., 0, :]
+    size = np.linalg.norm(across, axis=-1, keepdims=True)
+    up = points[..., FOREHEAD, :] - points[..., CHIN, :]
+    up = up - across * (up * across).sum(axis=-1, keepdims=True) / size**2
+    axes = np.stack([across / size, up / np.linalg.norm(up, axis=-1, keepdims=True)], axis=-2)
+    shift = (points[..., IRISES, :] - corners).mean(axis=-2) / size
+    moved = (axes * shift[..., None, :]).sum(axis=-1) - [0, IRIS_AT_REST]
+    return np.degrees(np.arcsin((moved / IRIS_TRAVEL).clip(-0.8, 0.8)))

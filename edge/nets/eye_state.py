@@ -8,6 +8,8 @@ from edge.nets.patch_network import PatchNetwork, probability, variance
 SIDE, SPAN = 32, 0.72
 SHIFT_UNIT, GAP_UNIT = 0.05, 0.04
 """What one unit of the network's outputs stands for, in eye distances."""
+GAZE_UNIT = 8.0
+"""In degrees."""
 SURE_ODDS, SURE_ERROR, SURELY_READABLE, SURELY_UNREADABLE = 3.0, 0.02, 0.1, 0.8
 """A reading in more doubt than this gets a second look."""
 

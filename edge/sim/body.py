@@ -1,11 +1,12 @@
 """Where a person is, and what their eyes are doing, at one instant."""
 
 from dataclasses import dataclass
-from math import cos, radians, sin, tau
+from math import asin, cos, degrees, radians, sin, tau
 
 import numpy as np
 
-from edge.sim.script import Person
+from edge.observations import Gaze
+from edge.sim.script import IRIS_TRAVEL, Person
 from edge.sim.timeline import Spell
 
 DEFAULT_EYE_DISTANCE = 0.19
@@ -36,6 +37,12 @@ class Posture:
     rotation: np.ndarray
     gap: float
     gaze: tuple[float, float]
+    """How far the pupils have moved, right and down, in eye distances."""
+
+    @property
+    def gaze_angles(self) -> Gaze:
+        right, down = (degrees(asin(shift / IRIS_TRAVEL)) for shift in self.gaze)
+        return Gaze(right, -down)
 
     def project(self, points: np.ndarray) -> np.ndarray:
         """(..., 3) points of the head to (..., 2) pixels."""
@@ -66,7 +73,9 @@ def lid_gap(person: Person, t: float) -> float:
         number = t // period
         start = (number + 0.3 + 0.4 * scatter(number + 7 * person.look + 1)) * period
         shut = max(shut, Spell(start, start + 0.05, 1, 0.075, 0.125).force(t))
-    return person.open_gap * person.timeline.value("openness", t, 1) * (1 - shut)
+    lowered = person.timeline.value("gaze_y", t)  # The upper lid follows the eye.
+    following = 1 - lowered * (6 if lowered > 0 else 2)
+    return person.open_gap * person.timeline.value("openness", t, 1) * following * (1 - shut)
 
 
 def posture_at(person: Person, t: float, size: tuple[int, int]) -> Posture:

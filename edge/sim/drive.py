@@ -9,7 +9,7 @@ def demo_drive() -> Script:
         driver.blink(at)
     driver.moves(1.8, 0.8, right=0.35, down=0.05, over=0.9)
     driver.covers_eyes(4.0, 2.0)
-    driver.turns(7.9, 0.7, yaw=-32).glances(7.7, 0.8, x=-0.04)
+    driver.turns(7.9, 0.7, yaw=-32).glances(7.7, 0.8, yaw=-14)
     driver.shuts_eyes(10.5, 1.7)
     driver.turns(15.6, 1.0, yaw=10, roll=5, over=0.8)
     driver.droops(18.4, 1.0, openness=0.7).shuts_eyes(19.0, 4.0).nods(21.0, 2.0, -12, 0.25)

@@ -56,7 +56,7 @@ class Figure:
             person.timeline.value(name, t) for name in ("hand", "sunglasses", "glare", "mouth")
         )
         # Narrow eyes open around the pupil, and not below it.
-        self._lid_line = min(raster.LOWER_LID, 0.46 * person.open_gap)
+        self._lid_line = min(raster.LOWER_LID, 0.46 * person.open_gap) + 0.3 * self.posture.gaze[1]
         self._pupil_radius = person.pupil_radius * (1 if person.printed else light.pupil_scale)
 
     def draw(self, canvas: np.ndarray) -> None:
@@ -127,8 +127,8 @@ class Figure:
         eyes[raster.PUPIL_GLOW] = GLOW * light.on_axis * person.pupil_return * width
         # A glint stays on the side of the cornea that faces its lamp.
         aside = 0.012 * light.off_axis / light.total - 0.03 * light.ambient / light.total
-        turned = 0.05 * sin(radians(posture.yaw)) + 0.4 * posture.gaze[0]
-        raised = 0.05 * sin(radians(posture.pitch)) - 0.4 * posture.gaze[1]
+        turned = 0.068 * sin(radians(posture.yaw)) + 0.4 * posture.gaze[0]
+        raised = 0.068 * sin(radians(posture.pitch)) - 0.4 * posture.gaze[1]
         eyes[raster.GLINT_X] = person.glint_offset[0] - turned + aside
         eyes[raster.GLINT_Y] = person.glint_offset[1] + raised
         eyes[raster.GLINT] = 1.2 * light.on_axis + 0.9 * light.off_axis + 0.6 * light.ambient
@@ -209,4 +209,5 @@ class Figure:
             pupils_showing=(lid_clear and not left, lid_clear and not right),
             head=HeadPose(posture.yaw, posture.pitch, posture.roll, above_bottom),
             eye_distance=posture.scale,
+            gaze=posture.gaze_angles,
         )

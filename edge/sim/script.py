@@ -5,12 +5,14 @@ after. Left out, they mean the whole story. Distances are in eye distances and a
 """
 
 from dataclasses import dataclass, field
-from math import inf
+from math import inf, radians, sin
 from typing import Literal, Self
 
 from edge.sim.timeline import Timeline
 
 PACES = {"slow": "slow_sway", "fast": "fast_sway"}
+IRIS_TRAVEL = 0.17
+"""From the eyeball's centre to the iris."""
 
 
 @dataclass(eq=False)
@@ -64,9 +66,10 @@ class Person:
         self.timeline.hold(at, seconds, 0.8, mouth=opening)
         return self
 
-    def glances(self, at: float = 0, seconds: float = inf, x: float = 0.06, y: float = 0) -> Self:
-        """Move the eyes alone, by at most 0.08."""
-        self.timeline.hold(at, seconds, 0.06, gaze_x=x, gaze_y=y)
+    def glances(self, at: float = 0, seconds: float = inf, yaw: float = 0, pitch: float = 0) -> Self:
+        """Turn the eyes alone, toward the image's right and upward, by at most 40 and 30."""
+        right, up = (IRIS_TRAVEL * sin(radians(angle)) for angle in (yaw, pitch))
+        self.timeline.hold(at, seconds, 0.06, gaze_x=right, gaze_y=-up)
         return self
 
     def sways(

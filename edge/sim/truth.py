@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from edge.frames import EyePoints, Light
-from edge.observations import HeadPose
+from edge.observations import Gaze, HeadPose
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +23,7 @@ class PersonTruth:
     head: HeadPose
     eye_distance: float
     """In pixels, as if seen from the front."""
+    gaze: Gaze
 
 
 @dataclass(frozen=True, slots=True)

@@ -32,7 +32,7 @@ def pupil_light(t=1.0, tell=lambda person: person, **traits):
 @pytest.mark.parametrize("pose", [{}, {"yaw": 30, "roll": -20}, {"pitch": -25, "yaw": -15}])
 def test_pupils_are_drawn_within_a_tenth_of_a_pixel_of_the_truth(eye_distance, pose):
     light, truth = pupil_light(
-        tell=lambda person: person.turns(**pose).glances(x=0.04),
+        tell=lambda person: person.turns(**pose).glances(yaw=14),
         eye_distance=eye_distance,
         glint_offset=(0, 1),  # A burnt-out glint would hide some of the pupil's light.
     )

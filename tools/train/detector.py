@@ -1,7 +1,5 @@
 """Train the face detector, which sweeps the whole frame."""
 
-from collections.abc import Callable
-
 import cv2
 import numpy as np
 import torch
@@ -9,10 +7,12 @@ from torch import Tensor
 
 from edge.nets.contrast import level_contrast
 from edge.nets.detector import CELL, OFFSET_UNIT, cell_centre
-from tools.train import camera, fitting, heads
-from tools.train.faces import load_backgrounds, similarity
-from tools.train.portraits import as_pixels
-from tools.train.scenery import face_free
+from tools.train import fitting
+from tools.train.recipe import Recipe
+from tools.train.samples import camera, heads
+from tools.train.samples.faces import Props, similarity
+from tools.train.samples.portraits import as_pixels
+from tools.train.samples.scenery import face_free
 
 LAYERS: fitting.Layers = [
     (4, 2, 1, 16),
@@ -39,15 +39,15 @@ def paste(scene: np.ndarray, head: np.ndarray, factor: complex, middle: complex)
     scene += opacity * (cv2.warpAffine(smooth, matrix, scene.shape) - scene)
 
 
-def samples(random: np.random.Generator) -> fitting.Samples:
+def samples(recipe: Recipe, random: np.random.Generator) -> fitting.Samples:
     """Targets for each cell: face or not, both eyes' offsets, and the axis."""
-    backgrounds, (pictures, labels) = load_backgrounds(), heads.head_pool()
+    props, (pictures, labels) = Props(recipe), heads.head_pool(recipe)
     while True:
         index, kind = random.integers(len(pictures)), random.random()
         head, eyes = pictures[index].numpy(), labels[index, :4].numpy().view(np.complex64)
         if random.random() < 0.5:
             head, eyes = head[:, ::-1], -eyes.conj()
-        scene = face_free(backgrounds, SIDE, random) * random.choice([1, 1, 0.5, 0.1])
+        scene = face_free(props, SIDE, random) * random.choice([1, 1, 0.5, 0.1])
         targets = np.full((*CELLS.shape, 5), np.nan, np.float32)
         targets[..., 0] = 0
         turn = np.exp(1j * np.clip(random.normal(0, 0.35), -0.95, 0.95))
@@ -65,7 +65,7 @@ def samples(random: np.random.Generator) -> fitting.Samples:
         elif kind < 0.76:  # Part of a face far too large for this level.
             paste(scene, head, random.uniform(1.6, 3) * turn, middle)
         elif kind < 0.86:  # The pasting alone must not look like a face.
-            paste(scene, face_free(backgrounds, heads.SIDE, random), axis / heads.HEAD_SIZE, middle)
+            paste(scene, face_free(props, heads.SIDE, random), axis / heads.HEAD_SIZE, middle)
         yield as_pixels(scene), targets
 
 
@@ -80,20 +80,12 @@ def losses(outputs: Tensor, targets: Tensor) -> dict[str, Tensor]:
     }
 
 
-def fit(stage: Callable[..., None], steps: int, bands: float = 0) -> None:
-    scenes = fitting.pool("detector", samples, 200_000)
+def fit(stage: fitting.Stage) -> None:
+    scenes = fitting.pool(stage.recipe, "detector", samples, 120_000)
 
     def batch() -> fitting.Batch:
         views, targets = fitting.pick(scenes, 48)
-        if bands:
-            views = camera.banded(views, bands, 8, 36)
-        pictures = camera.photograph(
-            views.float(), most_blur=0.7, coarsest=1, most_noise=3
-        ).pictures
+        pictures = camera.photograph(views.float(), 0.7, 1, 3, eye_distance=11).pictures
         return torch.from_numpy(np.array([level_contrast(p) for p in pictures.numpy()])), targets
 
-    stage("detector", LAYERS, batch, losses, steps)
-
-
-if __name__ == "__main__":
-    fit(fitting.train, fitting.options(__doc__, steps=16_000).steps)
+    fitting.train(stage, LAYERS, batch, losses)

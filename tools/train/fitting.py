@@ -1,19 +1,18 @@
 """Fits a stack of convolutions, resumably, and stores it for `edge.nets.runtime`."""
 
-import argparse
 import time
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from edge.nets.contrast import standardise
-from tools.data import BUILD, MODELS
-from tools.train.quantize import quantize
+from tools.train.quantize import dequantize, quantize
+from tools.train.recipe import Recipe
 
 Layers = list[tuple[int, int, int, int]]
 """Kernel side, stride, padding, output channels."""
@@ -23,28 +22,25 @@ Batch = tuple[Tensor, Tensor]
 Losses = Callable[[Tensor, Tensor], dict[str, Tensor]]
 Review = Callable[[nn.Module, int], None]
 
-WORK = BUILD / "training"
 CHECKPOINT_EVERY = 1000
 
 
-def options(description: str | None, steps: int) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--steps", type=int, default=steps)
-    chosen = parser.parse_args()
-    torch.manual_seed(1)
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
-    cv2.setNumThreads(0)
-    WORK.mkdir(parents=True, exist_ok=True)
-    return chosen
+class Stage(NamedTuple):
+    """The training of one network."""
+
+    recipe: Recipe
+    name: str
+    steps: int
 
 
-def pool(name: str, samples: Callable[[np.random.Generator], Samples], size: int) -> Batch:
+def pool(
+    recipe: Recipe, name: str, samples: Callable[[Recipe, np.random.Generator], Samples], size: int
+) -> Batch:
     """Samples cost more to draw than to learn from, so they are kept, and photographed afresh."""
-    path = WORK / f"{name}-pool.pt"
+    path = recipe.work / f"{name}-pool.pt"
     if not path.exists():
         random = np.random.default_rng(list(name.encode()))
-        pictures, targets = zip(*islice(samples(random), size), strict=True)
+        pictures, targets = zip(*islice(samples(recipe, random), min(size, recipe.most_samples)), strict=True)
         arrays = np.array(pictures), np.array(targets, np.float32)
         _save([torch.from_numpy(array) for array in arrays], path)
     pictures, targets = torch.load(path)
@@ -98,41 +94,66 @@ def error_size(log_scale: Tensor, found: Tensor, wanted: Tensor) -> Tensor:
     return _known_mean(lambda known: known * (-log_scale).exp() + log_scale, error, 1.0)
 
 
+def _continue_from(path: Path, network: nn.Sequential, typical: Tensor) -> None:
+    """Make the network compute what the stored one does, with its normalisations back in."""
+    with np.load(path) as stored:
+        weights, biases = ([torch.from_numpy(a) for a in arrays] for arrays in dequantize(stored))
+    values, units = typical[:, None], torch.ones(1)
+    for convolution, norm, weight, bias in zip(network[:-1:3], network[1::3], weights, biases, strict=False):
+        weight = weight * units[:, None, None]
+        # A kernel's size is free, since it is normalised. At about a new one's, it learns as fast.
+        size = 1.5 * weight.flatten(1).norm(dim=1).clamp(min=1e-9)
+        convolution.weight.copy_(weight / size[:, None, None, None])
+        sums = convolution(values)
+        mean, spread = sums.mean((0, 2, 3)), (sums.var((0, 2, 3)) + norm.eps).sqrt()
+        units = (size * spread).maximum(bias.abs() / 8)
+        norm.weight.copy_(size * spread / units)
+        norm.bias.copy_((size * mean + bias) / units)
+        values = norm(sums).relu()
+    network[-1].weight.copy_(weights[-1] * units[:, None, None])
+    network[-1].bias.copy_(biases[-1])
+
+
 def train(
-    name: str,
+    stage: Stage,
     layers: Layers,
     batch: Callable[[], Batch],
     losses: Losses,
-    steps: int,
     review: Review = lambda network, done: None,
-    stage: str = "",
-    rate: float = 4e-3,
 ) -> None:
     """`losses` gets the outputs with channels last, and `review` the network at each checkpoint.
 
     A stopped run goes on from its checkpoint.
     """
-    network = build(layers)
+    (recipe, name, steps), rate = stage, 1.5e-3 if stage.recipe.start else 5e-3
+    torch.manual_seed(1)
+    network, typical = build(layers), torch.cat([batch()[0] for _ in range(8)])
+    if recipe.start:
+        with torch.no_grad():
+            _continue_from(recipe.start / f"{name}.npz", network, typical)
+    halved = torch.autocast("cpu", enabled=torch.ops.mkldnn._is_mkldnn_bf16_supported())
     kernels = [p for p in network.parameters() if p.ndim > 1]
     others = [p for p in network.parameters() if p.ndim == 1]
     groups = [{"params": kernels}, {"params": others, "weight_decay": 0.0}]
     optimiser = torch.optim.AdamW(groups, weight_decay=0.05, betas=(0.9, 0.99), fused=True)
-    checkpoint, done, recent = WORK / f"{name}{stage}.pt", 0, {}
+    checkpoint, done, recent = recipe.work / f"{name}.pt", 0, {}
     if checkpoint.exists():
         done, weights, moments = torch.load(checkpoint)
         network.load_state_dict(weights)
         optimiser.load_state_dict(moments)
     for step in range(done + 1, steps + 1):
-        if step % CHECKPOINT_EVERY == 1:
+        if step % CHECKPOINT_EVERY == 1 and step > 1:
             torch.manual_seed(-step)
-            with torch.no_grad():
+            with torch.no_grad(), halved:
                 review(network.eval(), step - 1)
             network.train()
         torch.manual_seed(step)
         for group in optimiser.param_groups:
             group["lr"] = rate * min(step / 300, 1, (1 - step / steps) / 0.7 + 1e-3)
         inputs, targets = batch()
-        parts = losses(network(inputs[:, None]).permute(0, 2, 3, 1), targets)
+        with halved:  # Where the processor has bfloat16, this saves two fifths of the time.
+            features = network[:-1](inputs[:, None])
+        parts = losses(network[-1](features.float()).permute(0, 2, 3, 1), targets)
         optimiser.zero_grad()
         sum(parts.values()).backward()
         nn.utils.clip_grad_norm_(network.parameters(), 5.0, foreach=True)
@@ -142,21 +163,7 @@ def train(
             _save((step, network.state_dict(), optimiser.state_dict()), checkpoint)
             figures = " ".join(f"{part} {value:.4f}" for part, value in recent.items())
             print(f"{name} step {step}, {time.process_time():.0f} s: {figures}", flush=True)
-    _export(network, layers, torch.cat([batch()[0] for _ in range(8)]), MODELS / f"{name}.npz")
-
-
-def refine(
-    name: str,
-    layers: Layers,
-    batch: Callable[[], Batch],
-    losses: Losses,
-    steps: int,
-    *review: Review,
-) -> None:
-    """A second, gentler stage, from where `train` ended."""
-    if not (checkpoint := WORK / f"{name}-refined.pt").exists():
-        _save((0, *torch.load(WORK / f"{name}.pt")[1:]), checkpoint)
-    train(name, layers, batch, losses, steps, *review, stage="-refined", rate=1e-3)
+    _export(network, layers, typical, recipe.out / f"{name}.npz")
 
 
 def _export(network: nn.Sequential, layers: Layers, typical: Tensor, path: Path) -> None:

@@ -1,7 +1,5 @@
 """Train the head-pose network. The detector comes first: its mistakes are the negatives."""
 
-from collections.abc import Callable
-
 import cv2
 import numpy as np
 import torch
@@ -9,10 +7,13 @@ from torch import Tensor, nn
 
 from edge.nets.detector import propose
 from edge.nets.head_pose import ANGLE_UNIT, DROP, MOUTH_UNIT, SHIFT_UNIT, SIDE, SIZE_UNIT, SPAN
-from tools.train import camera, fitting, heads
-from tools.train.faces import BRIDGE, CANVAS, SIZE, load_backgrounds, similarity
-from tools.train.portraits import as_pixels
-from tools.train.scenery import face_free
+from edge.nets.runtime import Network
+from tools.train import fitting
+from tools.train.recipe import Recipe
+from tools.train.samples import camera, heads
+from tools.train.samples.faces import BRIDGE, CANVAS, SIZE, Props, similarity
+from tools.train.samples.portraits import as_pixels
+from tools.train.samples.scenery import face_free
 
 LAYERS: fitting.Layers = [
     (4, 2, 1, 16),
@@ -28,14 +29,14 @@ FACES, MISPLACED, LOOKALIKES = 70, 8, 18
 HEAD_BRIDGE = (complex(*BRIDGE) - (CANVAS - 1) / 2 * (1 + 1j)) / SIZE
 
 
-def lookalikes(random: np.random.Generator) -> fitting.Samples:
+def lookalikes(recipe: Recipe, random: np.random.Generator) -> fitting.Samples:
     """What the detector likes best in face-free pictures, cut out as a head would be."""
-    backgrounds = load_backgrounds()
+    props, detector = Props(recipe), Network(dict(np.load(recipe.out / "detector.npz")))
     middle = (heads.SIDE - 1) / 2 * (1 + 1j) + HEAD_BRIDGE * heads.HEAD_SIZE
     while True:
-        scene = as_pixels(face_free(backgrounds, 192, random))
+        scene = as_pixels(face_free(props, 192, random))
         level = cv2.resize(scene, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-        for _, bridge, axis in sorted(propose(level, 2, -9.0), key=lambda p: -p.logit)[:3]:
+        for _, bridge, axis in sorted(propose(level, 2, -9.0, network=detector), key=lambda p: -p.logit)[:3]:
             matrix = similarity(heads.HEAD_SIZE / axis, bridge, middle)
             shape = (heads.SIDE, heads.SIDE)
             yield cv2.warpAffine(scene, matrix, shape, borderMode=cv2.BORDER_REPLICATE), np.zeros(1)
@@ -43,15 +44,15 @@ def lookalikes(random: np.random.Generator) -> fitting.Samples:
 
 def hard_negatives(network: nn.Module, others: fitting.Batch) -> fitting.Batch:
     """Of a sample of the lookalikes, those that the network likes best, and as many others."""
-    pictures, targets = fitting.pick(others, 20_000)
+    pictures, targets = fitting.pick(others, 12_000)
     centre = torch.full((200,), (HEAD_BRIDGE + 1j * DROP) * heads.HEAD_SIZE)
     step, logits = torch.full((200,), complex(heads.HEAD_SIZE * SPAN / SIDE)), []
     for some in pictures.split(200):
-        views = camera.view(some, centre, step, torch.zeros(200), SIDE)
+        views = camera.view(some, centre, step, step * 1j, SIDE)
         inside = slice(camera.MARGIN, -camera.MARGIN)
         patches = fitting.standardised(views[:, inside, inside].contiguous())
         logits.append(network(patches[:, None])[:, 0, 0, 0])
-    chosen = torch.cat([torch.cat(logits).topk(2500).indices, torch.arange(2000)])
+    chosen = torch.cat([torch.cat(logits).topk(1500).indices, torch.arange(1200)])
     return pictures[chosen], targets[chosen]
 
 
@@ -69,16 +70,14 @@ def _guesses(count: int) -> tuple[Tensor, Tensor]:
     return bridge, axis
 
 
-def batch(faces: fitting.Batch, others: fitting.Batch, bands: float = 0) -> fitting.Batch:
+def batch(faces: fitting.Batch, others: fitting.Batch) -> fitting.Batch:
     pictures, labels = fitting.pick(faces, FACES + MISPLACED)
     pictures = torch.cat([pictures, fitting.pick(others, LOOKALIKES)[0]])
     bridge, axis = _guesses(len(pictures))
     mirror = torch.rand(len(pictures)) < 0.5
-    centre, step = (bridge + 1j * DROP * axis) * heads.HEAD_SIZE, axis * heads.HEAD_SIZE
-    views = camera.view(pictures, centre, step * SPAN / SIDE, mirror.float(), SIDE)
-    if bands:
-        views = camera.banded(views, bands, 0.8 * SIDE / SPAN, 3 * SIDE / SPAN)
-    shot = camera.photograph(views, most_blur=1.0, coarsest=1, most_noise=4)
+    centre, step = (bridge + 1j * DROP * axis) * heads.HEAD_SIZE, axis * heads.HEAD_SIZE * SPAN / SIDE
+    views = camera.view(pictures, centre, step * (1 - 2 * mirror), step * 1j, SIDE)
+    shot = camera.photograph(views, 1.0, coarsest=1, most_noise=4, eye_distance=SIDE / SPAN)
 
     labels, bridge, axis, mirror = labels[:FACES], bridge[:FACES], axis[:FACES], mirror[:FACES]
     eyes = torch.view_as_complex(labels[:, :4].reshape(-1, 2, 2).contiguous())
@@ -110,16 +109,13 @@ def losses(outputs: Tensor, targets: Tensor) -> dict[str, Tensor]:
     }
 
 
-def fit(stage: Callable[..., None], steps: int, mining_from: int, bands: float = 0) -> None:
-    faces, others = heads.head_pool(), fitting.pool("lookalikes", lookalikes, 60_000)
+def fit(stage: fitting.Stage) -> None:
+    faces = heads.head_pool(stage.recipe)
+    others = fitting.pool(stage.recipe, "lookalikes", lookalikes, 40_000)
     taught = [others]
 
     def review(network: nn.Module, done: int) -> None:
-        if done >= mining_from:
+        if stage.recipe.start or done >= stage.steps // 3:
             taught[0] = hard_negatives(network, others)
 
-    stage("head_pose", LAYERS, lambda: batch(faces, taught[0], bands), losses, steps, review)
-
-
-if __name__ == "__main__":
-    fit(fitting.train, fitting.options(__doc__, steps=26_000).steps, mining_from=10_000)
+    fitting.train(stage, LAYERS, lambda: batch(faces, taught[0]), losses, review)

@@ -8,9 +8,11 @@ from torch import Tensor
 from edge.nets.head_pose import MOUTH_UNIT
 from edge.nets.mouth import SIDE, SPAN, mouth_offset
 from tools import mesh
-from tools.train import camera, coverings, fitting, lids
-from tools.train.faces import BRIDGE, CANVAS, SIZE, Face, choose
-from tools.train.portraits import Portraits, as_pixels, compressed, hidden_target
+from tools.train import fitting
+from tools.train.recipe import Recipe
+from tools.train.samples import camera, coverings, lids
+from tools.train.samples.faces import BRIDGE, CANVAS, SIZE, Face, choose
+from tools.train.samples.portraits import load_portraits, as_pixels, compressed, hidden_target
 
 LAYERS: fitting.Layers = [
     (4, 2, 1, 16),
@@ -21,7 +23,7 @@ LAYERS: fitting.Layers = [
     (1, 1, 0, 16),
 ]
 MOUTHS = {"lfw": 26, "london": 2, "fairface": 22, "turned": 10, "open_mouth": 32, "cew": 4}
-MOUTHS |= {"low_lids": 1, "yale": 3}
+MOUTHS |= {"low_lids": 1, "yale": 3, "video_steady": 4, "cars": 1}
 CUTOUT, CUTOUT_SPAN = 64, 2.5
 MOUTH_SIZE = CUTOUT / CUTOUT_SPAN
 """The eye distance in the pool's pictures."""
@@ -43,9 +45,9 @@ def gape(face: Face, random: np.random.Generator) -> None:
     face.smile = np.nan if face.smile > 0.2 else 0.0
 
 
-def samples(random: np.random.Generator) -> fitting.Samples:
+def samples(recipe: Recipe, random: np.random.Generator) -> fitting.Samples:
     """Targets: the gap between the lips, a smile, and whether the mouth is hidden."""
-    portraits = Portraits()
+    portraits = load_portraits(recipe)
     while True:
         face = portraits.pick(random, MOUTHS, turned=0.45)
         kind = random.random()
@@ -54,7 +56,7 @@ def samples(random: np.random.Generator) -> fitting.Samples:
         elif kind > 0.86:
             lids.drop_jaw(face, random.uniform(0.1, 0.7), random)
         if random.random() < 0.17:
-            coverings.cover_mouth(face, portraits.backgrounds, random)
+            coverings.cover_mouth(face, portraits.props, random)
         if random.random() < 0.15:
             portraits.light_harshly(face, random, fill=0.4)
         centre = complex(*BRIDGE) + SIZE * mouth_offset(*face.angles)
@@ -70,7 +72,7 @@ def batch(mouths: fitting.Batch, count: int = 128) -> fitting.Batch:
     pictures, targets = fitting.pick(mouths, count)
     shift, turn = torch.view_as_complex(torch.randn(2, count, 2))
     step, mirror = (0.09 * turn).exp() * MOUTH_SIZE * SPAN / SIDE, torch.rand(count) < 0.5
-    views = camera.view(pictures, 0.11 * shift * MOUTH_SIZE, step, mirror.float(), SIDE)
+    views = camera.view(pictures, 0.11 * shift * MOUTH_SIZE, step * (1 - 2 * mirror), step * 1j, SIDE)
     shot = camera.photograph(views, most_blur=1.0, coarsest=1, most_noise=5)
     targets[:, 0] /= MOUTH_UNIT
     targets[shot.noise > 1.5] = torch.nan  # Nothing is left to see.
@@ -86,7 +88,6 @@ def losses(outputs: Tensor, targets: Tensor) -> dict[str, Tensor]:
     }
 
 
-if __name__ == "__main__":
-    steps = fitting.options(__doc__, steps=36_000).steps
-    mouths = fitting.pool("mouth", samples, 100_000)
-    fitting.train("mouth", LAYERS, lambda: batch(mouths), losses, steps)
+def fit(stage: fitting.Stage) -> None:
+    mouths = fitting.pool(stage.recipe, "mouths", samples, 50_000)
+    fitting.train(stage, LAYERS, lambda: batch(mouths), losses)

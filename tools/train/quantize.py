@@ -1,6 +1,6 @@
 """Turns a trained network's floats into the integers that `edge.nets.runtime` runs."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -80,3 +80,14 @@ def quantize(
         model[f"scales{layer}"] = (sum_units / output_unit).astype(np.float32)
         input_unit = output_unit
     return model
+
+
+def dequantize(model: Mapping[str, np.ndarray]) -> tuple[Arrays, Arrays]:
+    """Weights and biases that compute in floats what a stored network does."""
+    weights, biases = [], []
+    for layer in range(len(model["layers"])):
+        scales = model[f"scales{layer}"]
+        integers = model[f"weights{layer}"].transpose(0, 3, 1, 2)
+        weights.append(integers * scales[:, None, None, None] * (1 if layer else INPUT_SCALE))
+        biases.append(model[f"biases{layer}"].astype(np.float32) * scales)
+    return weights, biases

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from tools import mesh
-from tools.train.faces import CANVAS, SIZE, Face
+from tools.train.samples.faces import CANVAS, SIZE, Face
 
 SHUT_GAP = 0.018
 HALF_WIDTH, HALF_HEIGHT = 22, 20
@@ -101,7 +101,9 @@ def lower_lids(face: Face, closure: float, random: np.random.Generator) -> None:
         face.eyes[side] = eye.corner + np.array([x_label, y_label])
         face.gaps[side] *= 1 - closure
     face.shut = float(1 / (1 + np.exp((face.gaps.mean() - SHUT_GAP) / 0.004)))
-    face.looking_down = np.nan
+    face.looking_down = face.gaze[1] = np.nan
+    if not face.gaps.mean() > 2 * SHUT_GAP:
+        face.gaze[0] = np.nan
 
 
 def drop_jaw(face: Face, drop: float, random: np.random.Generator) -> None:

@@ -1,11 +1,11 @@
 """Training faces on a common canvas, turned in three dimensions for poses the photos lack."""
 
-import csv
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
+from pathlib import Path
 from typing import TypeVar
 
 import cv2
@@ -18,11 +18,13 @@ from tools.data import (
     data_folder,
     is_held_out,
     labelled_eyes,
-    lid_labels,
     load_mesh,
+    looks,
     read_grey,
+    read_rows,
 )
-from tools.train import profiles
+from tools.train.recipe import Recipe
+from tools.train.samples import profiles, videos
 
 T = TypeVar("T")
 
@@ -50,6 +52,8 @@ class Face:
     gaps: np.ndarray
     """In units of SIZE."""
     angles: np.ndarray
+    gaze: np.ndarray
+    source: str
     hidden: np.ndarray = field(default_factory=lambda: np.zeros(2))
     """The share of each eye that cannot be seen."""
     shut: float = 0.0
@@ -87,7 +91,7 @@ def similarity(factor: complex, source: complex, target: complex) -> np.ndarray:
 def _onto_canvas(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The matrix that puts these points on the canvas, and where they land."""
     left, right = as_complex(mesh.eye_centres(points))
-    corners = points[[[33, 133], [263, 362]], 2].mean(axis=1)
+    corners = points[mesh.EYE_CORNERS, 2].mean(axis=1)
     scale = SIZE / np.hypot(abs(right - left), corners[1] - corners[0])
     # In profile the line of the eyes is too short to say which way is up.
     upright = as_complex(points[mesh.FOREHEAD] - points[mesh.CHIN]) * 1j
@@ -153,14 +157,24 @@ def _photo(pixels: np.ndarray, points: np.ndarray, data_set: str, label: str) ->
     return Photo(pixels, matrix, placed.astype(np.float32), data_set, label)
 
 
+def _lid_labels(data_set: str) -> dict[str, str]:
+    """File name to its label: the set's own, or model-labelled from contact sheets."""
+    if data_set == "gaze":
+        return {name: "down" if "down" in row["look"] else "open" for name, row in looks().items()}
+    rows = read_rows(Path(__file__).with_name("lid_labels.csv"))
+    return {row["file"]: row["label"] for row in rows if row["set"] == data_set}
+
+
 def _pictures(data_set: str) -> Iterator[tuple[str, np.ndarray, np.ndarray, str]]:
     """The name, pixels, mesh and label of each picture that may be trained on."""
-    meshes, labels = load_mesh(data_set), lid_labels(data_set)
+    meshes, labels = load_mesh(data_set), _lid_labels(data_set)
     points_of = dict(zip(meshes["files"], meshes["points"], strict=True))
     for file, points in points_of.items():
         if file.startswith("crops/"):  # Yale's are aligned, and the frontal light labels best.
             points = points_of[f"{file[:13]}{YALE_FRONTAL}"]
         label = "sunglasses" if "sunglasses" in file else labels.get(file, "")
+        if data_set == "cars" and "drowsy" in file:  # Acted, and not always with shut eyes.
+            label = "shut" if mesh.lid_gaps(points).mean() < SLIT else "unsure"
         if not is_held_out(data_set, file) and label != "hidden":
             yield file, read_grey(data_folder() / data_set / file), points, label
 
@@ -175,8 +189,8 @@ def _photos(data_set: str) -> Iterator[Photo]:
 
 
 def _fairface_photos(typical: np.ndarray) -> Iterator[Photo]:
-    with (data_folder() / "fairface" / "faces.csv").open(newline="") as table:
-        doubtful = {row["file"] for row in csv.DictReader(table) if row["picked_for"] == "no_mesh"}
+    table = read_rows(data_folder() / "fairface" / "faces.csv")
+    doubtful = {row["file"] for row in table if row["picked_for"] == "no_mesh"}
     meshed, others = [], []
     for file, pixels, points, label in _pictures("fairface"):
         if file not in doubtful and profiles.is_plausible(points):
@@ -190,6 +204,14 @@ def _fairface_photos(typical: np.ndarray) -> Iterator[Photo]:
             yield _photo(pixels, points, "profiles", label)
 
 
+def _video_photos(folder: Path) -> Iterator[Photo]:
+    for pixels, points, label in videos.labelled_frames(folder):
+        corner = np.maximum(points[:, :2].min(axis=0) - np.ptp(points[:, 1]) / 2, 0).astype(int)
+        side = int(2.2 * np.ptp(points[:, 1]))
+        face = pixels[corner[1] :, corner[0] :][:side, :side].copy()
+        yield _photo(face, points - [*corner, 0], "video", label)
+
+
 def _is_narrow(points: np.ndarray) -> bool:
     return SLIT < mesh.lid_gaps(points).mean() < NARROW
 
@@ -199,7 +221,11 @@ def _kinds(photo: Photo) -> Iterator[str]:
     yaw, pitch = mesh.head_angles(photo.points)
     if photo.data_set in ("fairface", "lfw") and not photo.label and _is_narrow(photo.points):
         yield "narrow"
-    if photo.data_set != "fairface":
+    if photo.data_set == "video":
+        yield f"video_{photo.label}"
+    elif photo.data_set == "cars" and photo.label == "shut":
+        yield "cars_shut"
+    elif photo.data_set != "fairface":
         yield photo.data_set
     elif photo.label in ("sunglasses", "shut"):
         yield photo.label
@@ -214,25 +240,38 @@ def _kinds(photo: Photo) -> Iterator[str]:
 class FaceBank:
     """The model-labelled faces of the people who may be trained on."""
 
-    def __init__(self) -> None:
-        self.backgrounds = load_backgrounds()
+    def __init__(self, recipe: Recipe) -> None:
+        self.props = Props(recipe)
+        photos = [photo for folder in recipe.videos for photo in _video_photos(folder)]
+        for data_set in (name for name in FACE_SETS if name in recipe.sets and name != "fairface"):
+            photos += _photos(data_set)
+        if not photos:
+            raise SystemExit("No face was found to train on.")
+        studio = [photo for photo in photos if photo.data_set == "london"] or photos
+        typical = np.mean([photo.points for photo in studio], axis=0)
+        if "fairface" in recipe.sets:
+            photos += _fairface_photos(typical)
         self.photos: dict[str, list[Photo]] = defaultdict(list)
-        typical = np.mean([photo.points for photo in _photos("london")], axis=0)
-        for data_set in FACE_SETS:
-            for photo in _fairface_photos(typical) if data_set == "fairface" else _photos(data_set):
-                for kind in _kinds(photo):
-                    self.photos[kind].append(photo)
+        for photo in photos:
+            for kind in _kinds(photo):
+                self.photos[kind].append(photo)
         self._triangles = _delaunay(_with_surround(typical))
 
-    def pick(self, random: np.random.Generator, shares: dict[str, float], turned: float) -> Face:
-        """A face from the kinds in these shares; with probability `turned`, in a new pose."""
-        photo = choose(self.photos[choose(list(shares), random, list(shares.values()))], random)
+    def pick(self, random: np.random.Generator, shares: dict[str, float], turned: float, lifted: float = 0) -> Face:
+        """A face from the kinds in these shares; with probability `turned`, in a new pose,
+        which is `lifted` degrees higher than usual.
+
+        Kinds that the recipe lacks are passed over. If it lacks them all, any kind will do.
+        """
+        kinds = [kind for kind in shares if kind in self.photos] or list(self.photos)
+        kind = choose(kinds, random, [shares.get(kind, 1) for kind in kinds])
+        photo = choose(self.photos[kind], random)
         image, points = self._on_canvas(photo, random), photo.points.astype(float)
         if random.random() < turned and photo.data_set != "profiles":
             own = mesh.head_angles(points)
             # Turning further hides skin; turning back would have to invent it.
             yaw = np.sign(own[0]) * random.uniform(-8, max(min(32, 62 - abs(own[0])), 0))
-            pitch = np.clip(random.normal(-6, 19), max(-38, -58 - own[1]), min(34, 45 - own[1]))
+            pitch = np.clip(random.normal(lifted - 6, 19), max(-38, -58 - own[1]), min(34, 45 - own[1]))
             image, points = self._turn(image, points, yaw * (random.random() < 0.7), pitch)
         return _labelled_face(image, points, photo)
 
@@ -242,7 +281,7 @@ class FaceBank:
         if random.random() < 0.35:
             canvas = np.full((CANVAS, CANVAS), random.integers(200), np.uint8)
         else:
-            scenery = random_scenery(self.backgrounds, CANVAS, random)
+            scenery = random_scenery(self.props.backgrounds, CANVAS, random)
             canvas = (scenery * random.uniform(0.2, 1)).astype(np.uint8)
         pixels = photo.pixels
         if np.hypot(*photo.matrix[0, :2]) < 0.6:
@@ -267,7 +306,8 @@ class FaceBank:
 def _labelled_face(image: np.ndarray, points: np.ndarray, photo: Photo) -> Face:
     eyes = mesh.eye_centres(points) - [0, IRIS_LOW_BY * SIZE]
     gaps = mesh.lid_gaps(points) * np.linalg.norm(eyes[1] - eyes[0]) / SIZE
-    face = Face(image.astype(np.float32), points, eyes, gaps, mesh.head_angles(points))
+    angles, gaze = mesh.head_angles(points), mesh.gaze_angles(photo.points)
+    face = Face(image.astype(np.float32), points, eyes, gaps, angles, gaze, photo.data_set)
     face.mouth_gap, width = mesh.mouth_shape(points)
     face.smile = float(np.clip((width - 0.88) / 0.12, 0, 1))
     if photo.label == "shut":
@@ -275,13 +315,18 @@ def _labelled_face(image: np.ndarray, points: np.ndarray, photo: Photo) -> Face:
         face.eyes, face.gaps, face.shut = points[lids, :2].mean(axis=1), np.zeros(2), 1.0
     elif photo.label in ("open", "down"):
         face.gaps, face.looking_down = gaps.clip(0.03), float(photo.label == "down")
+    elif photo.label in ("steady", "low"):  # Awake, and in no blink: however low, it is open.
+        face.gaps, face.looking_down = gaps.clip(0.03), np.nan if photo.label == "low" else 0.0
+        face.shut = SHUT_AMONG_DOUBTFUL * (gaps.mean() < videos.BLINK_GAP)
     elif photo.label == "unsure" or photo.data_set == "cew" or gaps.mean() < PLAINLY_OPEN:
         # Nobody could tell, but MediaPipe or the way that the set was picked says likelier open.
         leans_open = gaps.mean() > (NARROW if photo.label else SLIT)
         face.gaps[:] = face.looking_down = np.nan
         face.shut = SHUT_AMONG_DOUBTFUL if leans_open and photo.data_set != "cew" else np.nan
     if photo.data_set == "profiles":
-        face.gaps[:] = face.mouth_gap = face.smile = np.nan
+        face.gaps[:] = face.gaze[:] = face.mouth_gap = face.smile = np.nan
+    if not face.shut < 0.5:
+        face.gaze[:] = np.nan
     yaw = face.angles[0]
     face.hidden[int(yaw > 0)] = np.clip((abs(yaw) - 40) / 14, 0, 1)
     dark_eyes = max(face.level_at(*eye, side=17) for eye in eyes) < 0.35 * face.skin()
@@ -298,9 +343,23 @@ def choose(options: Sequence[T], random: np.random.Generator, shares: Sequence[f
     return options[bisect(list(accumulate(shares)), random.random() * sum(shares))]
 
 
-def load_backgrounds() -> list[np.ndarray]:
-    paths = sorted((data_folder() / "backgrounds").glob("*.jpg"))
-    return [read_grey(p) for p in paths if not is_held_out("backgrounds", p.name)]
+class Props:
+    """Face-free photographs and real hands. Smooth noise stands in for any that a recipe lacks."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        scenes, hands = (
+            [path for path in recipe.files(name) if not is_held_out(name, path.name)]
+            for name in ("backgrounds", "hands")
+        )
+        noise = np.random.default_rng(0).integers(256, size=(8, 24, 24), dtype=np.uint8)
+        blots = [cv2.resize(blot, (512, 512)) for blot in noise]
+        self.backgrounds = [read_grey(path) for path in scenes] or blots
+        cutouts = [cv2.imread(str(path), cv2.IMREAD_UNCHANGED) for path in hands]
+        self.hands = []
+        """Grey level over the hand's own mean, and opacity."""
+        for cutout in cutouts or [np.dstack([b, np.full_like(b, 255)])[:60, :200] for b in blots]:
+            grey, opacity = np.float32(cutout[..., 1]), np.float32(cutout[..., -1] / 255)
+            self.hands.append(np.dstack([grey / np.average(grey, weights=opacity), opacity]))
 
 
 def random_scenery(

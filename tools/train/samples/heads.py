@@ -4,19 +4,19 @@ import cv2
 import numpy as np
 
 from tools.train import fitting
-from tools.train.faces import CANVAS, SIZE, as_complex
-from tools.train.portraits import Portraits, as_pixels, compressed, hidden_target
+from tools.train.recipe import Recipe
+from tools.train.samples.faces import CANVAS, SIZE, as_complex
+from tools.train.samples.portraits import load_portraits, as_pixels, compressed, hidden_target
 
 SIDE = 80
 HEAD_SIZE = SIZE * SIDE / CANVAS
 """The eye distance in the pool's pictures."""
-COUNT = 80_000
 
 
-def _heads(random: np.random.Generator) -> fitting.Samples:
+def _heads(recipe: Recipe, random: np.random.Generator) -> fitting.Samples:
     """Targets: both eyes from the picture's middle, in eye distances; yaw and pitch; each eye
     hidden; sunglasses; the mouth's gap, smile and hidden."""
-    portraits = Portraits()
+    portraits = load_portraits(recipe)
     while True:
         face = portraits.draw_head(random)
         picture = as_pixels(cv2.resize(face.image, (SIDE, SIDE), interpolation=cv2.INTER_AREA))
@@ -30,5 +30,5 @@ def _heads(random: np.random.Generator) -> fitting.Samples:
         )
 
 
-def head_pool() -> fitting.Batch:
-    return fitting.pool("heads", _heads, COUNT)
+def head_pool(recipe: Recipe) -> fitting.Batch:
+    return fitting.pool(recipe, "heads", _heads, 60_000)

@@ -1,13 +1,10 @@
 """Synthesises what comes between camera and eye: spectacles, hands, hair, masks and caps."""
 
-from functools import cache
-
 import cv2
 import numpy as np
 
 from tools import mesh
-from tools.data import data_folder, is_held_out
-from tools.train.faces import CANVAS, SIZE, Face, choose, random_scenery, similarity
+from tools.train.samples.faces import CANVAS, SIZE, Face, Props, choose, random_scenery, similarity
 
 X = np.arange(CANVAS, dtype=np.float32)[None, :]
 Y = np.arange(CANVAS, dtype=np.float32)[:, None]
@@ -99,21 +96,9 @@ def wear_spectacles(face: Face, random: np.random.Generator, opaque: bool = Fals
         _apply(face, _filled(spots, random.uniform(0.5, 1.5)), 270.0)
 
 
-@cache
-def hands() -> list[np.ndarray]:
-    """Real hands: grey level over the hand's own mean, and opacity."""
-    cutouts = []
-    for path in sorted((data_folder() / "hands").iterdir()):
-        if not is_held_out("hands", path.name):
-            picture = cv2.imread(str(path), cv2.IMREAD_UNCHANGED).astype(np.float32)
-            grey, opacity = picture[..., 1], picture[..., -1] / 255
-            cutouts.append(np.dstack([grey / np.average(grey, weights=opacity), opacity]))
-    return cutouts
-
-
-def _hand(face: Face, centre: np.ndarray, random: np.random.Generator) -> Covering:
+def _hand(face: Face, props: Props, centre: np.ndarray, random: np.random.Generator) -> Covering:
     """The dark line between two fingers is the hard part: it is no lid."""
-    hand = choose(hands(), random)
+    hand = choose(props.hands, random)
     row, column = choose(np.argwhere(hand[::4, ::4, 1] > 0.9), random) * 4
     angle = random.normal(0, 0.35) if random.random() < 0.6 else random.uniform(0, np.pi)
     factor = random.uniform(0.9, 1.9) * np.exp(1j * (angle + np.pi * random.integers(2)))
@@ -133,8 +118,22 @@ def _hair(face: Face, centre: np.ndarray, random: np.random.Generator) -> Coveri
     return np.clip(np.minimum(fringe, sideways) / 3, 0, 1), level
 
 
+def _strands(face: Face, centre: np.ndarray, random: np.random.Generator) -> Covering:
+    """A loose lock. The eye shows between a few strands, and is lost behind many."""
+    hair, count = np.zeros((CANVAS, CANVAS), np.uint8), int(12 * 18 ** random.random())
+    width, lean, curl = SIZE * random.uniform(0.1, 0.3), *random.normal(0, [0.3, 0.1])
+    down = np.linspace(-1, random.uniform(0.15, 0.8, count), 6, axis=1)
+    across = (lean + random.normal(0, random.uniform(0.02, 0.25), (count, 1))) * down
+    across += (curl + random.normal(0, 0.06, (count, 1))) * down**2
+    lines = SIZE * np.dstack([across, down]) + centre
+    lines[..., 0] += width * random.uniform(-1.3, 1.3, (count, 1))
+    cv2.polylines(hair, list((lines * 16).astype(np.int32, order="C")), False, 255, 1, cv2.LINE_AA, 4)
+    level = face.skin() * random.uniform(0.05, 0.5) * (1 + 0.3 * _mottle(random, 150, 6))
+    return _soften(hair * np.float32(random.uniform(0.8, 1) / 255), 0.5), level
+
+
 def _patch_filling(
-    face: Face, backgrounds: list[np.ndarray], random: np.random.Generator
+    face: Face, props: Props, random: np.random.Generator
 ) -> np.ndarray | float:
     kind = random.random()
     if kind < 0.35:
@@ -146,7 +145,7 @@ def _patch_filling(
         matrix[:, 2] -= (shift + random.normal(0, 3, 2)) * zoom
         return cv2.warpAffine(face.image, matrix, (CANVAS, CANVAS), None, 1, cv2.BORDER_REFLECT)
     if kind < 0.45:
-        return random_scenery(backgrounds, CANVAS, random)
+        return random_scenery(props.backgrounds, CANVAS, random)
     if kind < 0.55:
         spread = (int(random.integers(20, 40)),) * 2
         return cv2.blur(cv2.blur(face.image, spread), (9, 9))
@@ -155,38 +154,42 @@ def _patch_filling(
     return np.clip(grain + float(level), 0, 270)
 
 
-def cover(face: Face, backgrounds: list[np.ndarray], random: np.random.Generator) -> None:
+def cover(face: Face, props: Props, random: np.random.Generator) -> None:
     """Put something over or beside the eyes, and note how much of each it hides."""
     kind = random.random()
     stray = random.normal(0, SIZE * random.choice([0.03, 0.05, 0.35]), 2)
     centre = face.eyes[random.integers(2)] + stray
-    if kind < 0.33:
-        _apply(face, *_hand(face, centre, random))
-    elif kind < 0.4:
+    if kind < 0.24:
+        _apply(face, *_hand(face, props, centre, random))
+    elif kind < 0.37:
+        _apply(face, *_strands(face, centre, random))
+    elif kind < 0.42:
         _apply(face, *_hair(face, centre, random))
     elif kind < 0.55:
         wear_spectacles(face, random, opaque=True)
     else:
         half = SIZE * np.array([random.uniform(0.2, 0.5), 0.1 + 0.4 * random.random() ** 1.5])
         centres = face.eyes + stray
-        if random.random() < 0.45:
+        if (extent := random.random()) < 0.3:
             centres, half[0] = centres.mean(axis=0, keepdims=True), half[0] + 0.55 * SIZE
+        elif extent < 0.7:
+            centres = centre[None]
         squareness, tilt = random.choice([0.05, 1, random.random()]), random.normal(0, 0.08)
         shapes = [_outline(middle, half, squareness, tilt) for middle in centres]
         if kind < 0.61:
             _apply(face, _filled(shapes, random.uniform(1, 4)), random.uniform(240, 330))
         else:
             opacity = _filled(shapes, random.choice([0.3, 0.6, 1.5, 2.5]))
-            _apply(face, opacity, _patch_filling(face, backgrounds, random))
+            _apply(face, opacity, _patch_filling(face, props, random))
 
 
-def _cloth(face: Face, backgrounds: list[np.ndarray], random: np.random.Generator) -> np.ndarray:
+def _cloth(face: Face, props: Props, random: np.random.Generator) -> np.ndarray:
     """Plain, printed, striped or checked."""
     kind = random.random()
     if kind < 0.4:
         return face.skin() * random.uniform(0.05, 1.8) * (1 + 0.08 * _mottle(random, 6, 14))
     if kind < 0.6:
-        return random_scenery(backgrounds, CANVAS, random)
+        return random_scenery(props.backgrounds, CANVAS, random)
     wave = np.exp(random.uniform(-2.2, -0.4) + 1j * np.pi / 4 * random.integers(4))
     stripes = np.sin(X * np.float32(wave.real) + Y * np.float32(wave.imag))
     if kind < 0.7:
@@ -195,7 +198,7 @@ def _cloth(face: Face, backgrounds: list[np.ndarray], random: np.random.Generato
 
 
 def cover_mouth(
-    face: Face, backgrounds: list[np.ndarray], random: np.random.Generator, lowest: float = 0.8
+    face: Face, props: Props, random: np.random.Generator, lowest: float = 0.8
 ) -> None:
     """A mask, a beard, a hand or the wheel, from at most `lowest` eye distances under the eyes."""
     kind, mouth = random.random(), face.points[mesh.LOWER_LIP, :2]
@@ -207,17 +210,17 @@ def cover_mouth(
         beard = np.clip(_filled([shape], 4) * (0.8 + 0.15 * _mottle(random, 90, 90)), 0, 1)
         face.image *= 1 - beard * random.uniform(0.4, 0.8)
     elif kind < 0.45:
-        _apply(face, *_hand(face, mouth + random.normal(8, 8, 2), random))
+        _apply(face, *_hand(face, props, mouth + random.normal(8, 8, 2), random))
     else:
-        _apply(face, _filled([shape], 1), _cloth(face, backgrounds, random))
+        _apply(face, _filled([shape], 1), _cloth(face, props, random))
 
 
 def wear_cap(
-    face: Face, backgrounds: list[np.ndarray], random: np.random.Generator, highest: float = 0.55
+    face: Face, props: Props, random: np.random.Generator, highest: float = 0.55
 ) -> None:
     half = SIZE * random.uniform([1.1, 0.6], [1.7, 0.9])
     brim = face.eyes[:, 1].min() - SIZE * random.uniform(0.12, highest)
     shape = _outline(np.array([112, brim - half[1]]), half, random.uniform(0.2, 0.8), 0)
     shade = np.clip((brim + SIZE * random.uniform(0, 0.7) - Y) / random.uniform(2, 20), 0, 1)
     face.image *= 1 - random.uniform(0, 0.7) * shade
-    _apply(face, _filled([shape], 1), _cloth(face, backgrounds, random))
+    _apply(face, _filled([shape], 1), _cloth(face, props, random))

@@ -3,8 +3,7 @@
 import cv2
 import numpy as np
 
-from tools.train.coverings import hands
-from tools.train.faces import choose, random_scenery, similarity
+from tools.train.samples.faces import Props, choose, random_scenery, similarity
 
 
 def _plain_shapes(side: int, random: np.random.Generator) -> np.ndarray:
@@ -21,7 +20,7 @@ def _plain_shapes(side: int, random: np.random.Generator) -> np.ndarray:
     return cv2.GaussianBlur(scene, (0, 0), random.uniform(0.5, 2))
 
 
-def face_free(backgrounds: list[np.ndarray], side: int, random: np.random.Generator) -> np.ndarray:
+def face_free(props: Props, side: int, random: np.random.Generator) -> np.ndarray:
     """Scenery, smooth noise or plain shapes, sometimes with a hand or a frame's edges."""
     kind = random.random()
     if kind < 0.07:
@@ -30,13 +29,13 @@ def face_free(backgrounds: list[np.ndarray], side: int, random: np.random.Genera
     elif kind < 0.22:
         scene = _plain_shapes(side, random)
     else:
-        scene = random_scenery(backgrounds, side, random)
+        scene = random_scenery(props.backgrounds, side, random)
     if random.random() < 0.2:  # Symmetry makes anything more like a face.
         scene[:, side // 2 :] = scene[:, side // 2 - 1 :: -1]
     if random.random() < 0.15:
         factor = random.uniform(0.25, 0.7) * np.exp(1j * random.uniform(0, 7))
         matrix = similarity(factor, 100 + 66j, complex(*random.uniform(0, side, 2)))
-        level, opacity = cv2.split(cv2.warpAffine(choose(hands(), random), matrix, scene.shape))
+        level, opacity = cv2.split(cv2.warpAffine(choose(props.hands, random), matrix, scene.shape))
         scene += opacity * (level**2 * random.uniform(60, 200) - scene)
     if random.random() < 0.15:  # Many faces are tight crops: their edges alone are no face.
         (left, top), width = random.integers(side // 2, size=2), random.integers(20, 60)

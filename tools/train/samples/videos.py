@@ -1,0 +1,60 @@
+"""Picks frames from labelled videos, and says what the lids are doing in each."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from tools import mesh
+from tools.data import load_mesh, read_rows, read_video, training_videos
+
+FRAMES_OF_A_KIND = 14
+"""From each video, at most."""
+EDGE_S, AROUND_S = 0.15, 0.45
+"""A span's ends are not exact. A blink is a dip below the usual gap of the time around it."""
+BLINK_GAP, BLINK_SHARE, STEADY_SHARE, LOW_SHARE = 0.036, 0.36, 0.85, 0.7
+UNTAUGHT = ("yawn", "hidden")
+
+
+def _labels(t: np.ndarray, gaps: np.ndarray, spans: list[dict[str, str]]) -> np.ndarray:
+    """ "shut", "down", "low" (open, but narrower than usual), "steady", or "" if in doubt."""
+    found = np.isfinite(gaps)
+    around = np.array([np.median(gaps[found & (abs(t - now) < AROUND_S)]) for now in t[found]])
+    share = np.full(len(t), np.nan)
+    share[found] = gaps[found] / around
+    labels = np.full(len(t), "", "U6")
+    labels[share > STEADY_SHARE] = "steady"
+    labels[(share > STEADY_SHARE) & (gaps < LOW_SHARE * np.nanpercentile(gaps, 70))] = "low"
+    labels[(share < BLINK_SHARE) & (gaps < BLINK_GAP)] = "shut"
+    for span in sorted(spans, key=lambda span: span["kind"] != "down"):
+        start, end, kind = float(span["start"]), float(span["end"]), span["kind"]
+        near, inside = ((t > start - edge) & (t < end + edge) for edge in (EDGE_S, -EDGE_S))
+        if kind in UNTAUGHT or (kind == "shut" and span.get("sure") == "no"):
+            labels[near] = ""
+        elif kind == "shut":
+            labels[near], labels[inside & found] = "", "shut"
+        elif kind == "blink":
+            labels[near & (labels != "shut")] = ""
+        elif kind == "down" and span.get("sure") != "no":
+            labels[inside & (share > STEADY_SHARE)] = "down"
+    return labels
+
+
+def labelled_frames(folder: Path) -> Iterator[tuple[np.ndarray, np.ndarray, str]]:
+    """Pixels, mesh and label. Outside its spans, the person in a video is awake."""
+    spans = read_rows(folder / "spans.csv") if (folder / "spans.csv").exists() else []
+    random = np.random.default_rng(0)
+    for path in training_videos(folder):
+        meshes = load_mesh(path)
+        gaps = mesh.lid_gaps(meshes["points"]).mean(axis=1)
+        if np.isnan(gaps).all():
+            continue
+        labels = _labels(meshes["t"], gaps, [span for span in spans if span["file"] == path.name])
+        chosen = {
+            index
+            for kind in sorted(set(labels) - {""})
+            for index in random.permutation(np.flatnonzero(labels == kind))[:FRAMES_OF_A_KIND]
+        }
+        for index, (_, pixels) in enumerate(read_video(path)):
+            if index in chosen:
+                yield pixels, meshes["points"][index], str(labels[index])
