@@ -160,8 +160,8 @@ def _doubts(totals: Totals) -> list[str]:
     doubts = []
     if totals.silent_s >= UNWATCHED_SPELL_S:
         doubts.append(
-            f"For {long_length(totals.silent_s)} in all, a unit sent nothing although it had not "
-            "parked. Nothing is known about any driving in that time."
+            f"Units that had not parked were silent for {long_length(totals.silent_s)} in all. "
+            "Nothing is known about any driving in that time."
         )
     elif totals.watched is not None and totals.watched < 1 - UNWATCHED_SHARE:
         doubts.append(f"Only {percent(totals.watched)} of the driving was watched.")

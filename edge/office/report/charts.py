@@ -159,5 +159,7 @@ class Hours(NamedTuple):
         top = next(
             step * scale for step in (1, 1.5, 2, 3, 4, 6, 8, 10) if step * scale >= sums.max()
         )
-        (sleep, other), worst = alarms.tolist(), int(sums.argmax())
+        # An hour of sleep is worse than any hour of glances.
+        gravest = next(row for row in (alarms[0] * sure, alarms[0], sums) if row.any())
+        (sleep, other), worst = alarms.tolist(), int(gravest.argmax())
         return cls(sleep, other, driven_s.tolist(), sure.tolist(), top, worst, as_rate)

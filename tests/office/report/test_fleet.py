@@ -54,7 +54,7 @@ def test_drivers_and_vehicles_are_ranked_with_their_alarms_an_hour(tmp_path):
     assert "1 a Asleep 0.50 6.0 h 2 0 1 100% 2 c 12 5 min 1 0 0 100% 3 b 0.25" in text(
         page, "vehicles"
     )
-    assert "02:00 to 03:00 , with 2.00 alarms for each hour driven" in text(page, "hours")
+    assert "02:00 to 03:00 , with 2.00 sleep alarms for each hour driven" in text(page, "hours")
 
 
 @pytest.mark.parametrize(
@@ -288,4 +288,4 @@ def test_counts_equal_the_truth_through_a_real_broker(tmp_path):
 
 def test_a_few_seconds_of_driving_give_the_hour_a_count_and_not_a_rate(tmp_path):
     events = records("cab", 0, *minutes(1, 1, driving_s=25), *closure(20, 2))
-    assert "00:00 to 01:00 , with 1 alarm." in text(page_of(tmp_path, events, "--fleet"), "hours")
+    assert "00:00 to 01:00 , with 1 sleep alarm." in text(page_of(tmp_path, events, "--fleet"), "hours")

@@ -54,7 +54,7 @@ def test_an_unresponsive_driver_comes_before_one_who_looks_away(tmp_path, length
     events = shift("a", 0, 70, *GLANCES, driver_id="Ann")
     events += shift("b", 0, length_min, *closure(60, 7), *closure(600, 25), driver_id="Bo")
     assert text(page_of(tmp_path, events), "verdict") == (
-        "Drivers were unresponsive twice. Driver Bo was unresponsive twice. "
+        "Drivers were unresponsive twice. This was driver Bo . "
         "The worst sleep was on Mon 9 Mar at 00:10, in vehicle b with driver Bo . It lasted 25 s."
     )
     assert table(tmp_path, "drivers", "driver") == [("Bo",), ("Ann",)]
@@ -64,9 +64,15 @@ def test_an_unresponsive_driver_comes_before_one_who_looks_away(tmp_path, length
 def test_a_sleeper_with_no_card_is_named_by_the_vehicle(tmp_path):
     events = shift("a", 0, 70, *GLANCES, driver_id="Ann") + shift("c", 0, 70, driver_id="Cy")
     events += shift("b", 0, 70, *closure(60, 7), *closure(600, 4))
+    events += shift("d", 3 * HOUR, 70, *closure(60, 2), driver_id="Di")
     shown = text(page_of(tmp_path, events), "verdict")
-    assert "The driver of vehicle b was unresponsive once and fell asleep once." in shown
+    assert "the driver of vehicle b , who was unresponsive once and fell asleep once." in shown
     assert "Ann" not in shown
+
+
+def test_the_worst_hour_is_one_of_sleep_and_not_one_of_glances(tmp_path):
+    events = shift("a", 0, 60, *GLANCES) + shift("b", 3 * HOUR, 60, *closure(60, 4))
+    assert "The worst hour was 03:00 to 04:00" in text(page_of(tmp_path, events), "hours")
 
 
 def test_one_sleep_is_told_once(tmp_path):
