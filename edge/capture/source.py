@@ -1,17 +1,24 @@
 """What every source of frames offers."""
 
+import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Self
 
+from edge.capture.pixel_shape import NO_STRETCH
 from edge.events import SourceKind
 from edge.feedback import CaptureHint
 from edge.frames import Frame
 
 SCHEMES = ("rtsp://", "rtsps://", "http://", "https://")
 WEBCAM = re.compile(r"\d{1,2}|/dev/video\d+|/dev/v4l/.+")
-URL = re.compile(r"(?P<scheme>\s*\w+:/+)(?P<host>[^/?#]*)(?P<rest>.*)", re.DOTALL)
+ADDRESS_SIGNS = re.compile(r"[@:;=?]|//|^\W*(rtsp|http)", re.IGNORECASE)
+SCHEME = re.compile(r"\s*[a-z]{3,5}:?//|\s*(rtsp|http)s?:?/?", re.IGNORECASE)
+# A password can pass for a port, or for the start of a name that follows an @.
+_IP = r"(?:\d{1,3}(?:\.\d{1,3}){3}|\[[\da-f:]+\])(?::\d{1,5})?"
+_NAME = r"[a-z][\w-]*(?:\.[a-z][\w-]*)*(?::(?:8?554|80|808\d|443))?"
+HOST = re.compile(rf"(?:(?:[^/?#]*@)?({_IP})|({_NAME}))(?:[/?#][^@]*)?", re.IGNORECASE)
 
 
 def is_stream(name: str) -> bool:
@@ -25,11 +32,18 @@ def source_kind(name: str) -> SourceKind:
 
 
 def public_name(name: str) -> str:
-    """A source's name for logs, alerts and pages. Cameras take passwords anywhere in a URL."""
-    if not (url := URL.fullmatch(name)):
+    """A source's name for logs, alerts and pages. A password can be anywhere in an address, and a
+    mistyped address can look like nearly anything."""
+    if not ADDRESS_SIGNS.search(name) or os.path.lexists(name):
         return name
-    # With an @ further on, there is no telling the host from a part of the password.
-    return url["scheme"] + ("..." if "@" in url["rest"] else url["host"].rpartition("@")[2])
+    scheme = found[0] if (found := SCHEME.match(name)) else ""
+    host = HOST.fullmatch(name, len(scheme))
+    return scheme + (host[1] or host[2] if host else "...")
+
+
+def without_passwords(message: str) -> str:
+    """For a message that repeats what was typed, such as an unexpected argument."""
+    return re.sub(r"[^\s'\"(]*(@|//|\?\w+=)[^\s'\"]*", lambda word: public_name(word[0]), message)
 
 
 class FrameSource(ABC):
@@ -38,6 +52,8 @@ class FrameSource(ABC):
     kind: SourceKind
     frame_count: int | None = None
     """About how many frames there are, if it has an end."""
+    stretch = NO_STRETCH
+    """What was done to the source's own pictures to make their pixels square."""
 
     @abstractmethod
     def __iter__(self) -> Iterator[Frame]: ...

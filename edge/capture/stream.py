@@ -1,147 +1,197 @@
-"""A network camera, by RTSP or HTTP. It reconnects for ever, and gives only its newest frames."""
+"""A network camera, by RTSP or HTTP. It reconnects for ever, and times frames that come late."""
 
-import logging
 import math
-import threading
+import os
+import queue
 import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from io import BytesIO
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import cv2
-import numpy as np
-from PIL.JpegImagePlugin import JpegImageFile
 
 from edge.capture.decoder import Decoder, four_letters
+from edge.capture.live import PictureCheck
+from edge.capture.pixel_shape import Stretch
 from edge.capture.source import FrameSource, public_name
-from edge.errors import InputError
-from edge.frames import Frame, Light, Pixels, check_size
+from edge.errors import HardwareError, InputError
+from edge.frames import Frame, Light, Pixels
+from edge.threads.background import BackgroundPart
 
-log = logging.getLogger(__name__)
-
-OPEN_S, READ_S, RETRY_S = 10.0, 2.0, 1.0
-SILENT_S = 0.5
-"""With no frame for this long, the monitor is told that time is passing."""
-QUEUED_FRAMES = 3
+OPEN_S, READ_S = 25.0, 3.0
+"""Opening waits for a key frame, which some cameras send only every 10 s."""
+FFMPEG_OPTIONS = (
+    "rtsp_flags;prefer_tcp|allowed_media_types;video|fpsprobesize;0|timeout;5000000"
+    "|analyzeduration;20000000|probesize;20000000"
+)
+CONNECTING_S = 5.0
+LONGEST_STALL_S = 2.0
+"""Frames may still come for this much of the past. Before that, nothing was seen."""
+TICK_S = 0.25
+STALL_S, BURST_PAUSE_S, LONGEST_BURST_S = 0.15, 0.02, 0.2
+"""After a stall, frames belong to one burst until there is a pause."""
+LONGEST_STEP_S = 0.125
+"""If a stall lost most of its frames, the rest must not stretch a blink into a sleep."""
+STALE_S = 0.4
+QUEUED_JPEGS, QUEUED_PICTURES = 120, 8
 LONGEST_LAG_S = 1.0
 CLOCK_DRIFT = 0.001
 
 
-class Lag:
-    """Notices frames that keep coming later than their stamps, as when decoding is too slow."""
+class Arrival(NamedTuple):
+    at: float
+    taken: float | None
+    """By the stream's own clock. An MJPEG camera has none."""
+    picture: Pixels | bytes
+
+
+class StreamClock:
+    """Turns a stream's stamps into our time, by the frame that was quickest to come."""
 
     def __init__(self) -> None:
-        self._least, self._last, self._prompt_at = math.inf, 0.0, 0.0
+        self.falls_behind = False
+        """Frames keep coming late, for longer than a burst after a stall would last."""
+        self._least_lag, self._last, self._late_from = math.inf, 0.0, math.inf
 
-    def too_long(self, now: float, stamp: float) -> bool:
-        self._least = min(now - stamp, self._least + CLOCK_DRIFT * (now - self._last))
-        self._last = now
-        if now - stamp - self._least <= LONGEST_LAG_S:
-            self._prompt_at = now
-        return now - self._prompt_at > READ_S
+    def taken(self, now: float, stamp: float) -> float:
+        self._least_lag = min(now - stamp, self._least_lag + CLOCK_DRIFT * (now - self._last))
+        self._last, taken = now, stamp + self._least_lag
+        self._late_from = min(self._late_from, stamp) if now - taken > LONGEST_LAG_S else math.inf
+        self.falls_behind = stamp - self._late_from > READ_S
+        return taken
+
+
+class Receiver(BackgroundPart):
+    errors, flushes = (HardwareError,), False
+
+    def __init__(self, url: str, name: str) -> None:
+        self.name = name
+        super().__init__()
+        os.environ.setdefault("OPENCV_FFMPEG_CAPTURE_OPTIONS", FFMPEG_OPTIONS)
+        timeouts = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, round(1000 * OPEN_S)]
+        timeouts += [cv2.CAP_PROP_READ_TIMEOUT_MSEC, round(1000 * READ_S)]
+        self._decoder, self._by_http = Decoder(url, timeouts, READ_S), url.startswith("http")
+        self.arrivals: deque[Arrival] = deque()
+        self.bell: queue.SimpleQueue[None] = queue.SimpleQueue()
+        self.pixel_aspect: float | None = None
+        self.refusal: InputError | None = None
+        self._origin = time.monotonic()
+        self.start()
+
+    def now(self) -> float:
+        return time.monotonic() - self._origin
+
+    def explain(self, error: HardwareError) -> str:
+        return self.problem or str(error)  # Each new cause would start a new alert.
+
+    def work(self) -> None:
+        try:
+            self._receive(self._decoder)
+        finally:
+            self._decoder.video.release()
+
+    def _receive(self, decoder: Decoder) -> None:
+        if not decoder.open():
+            raise HardwareError("gives no pictures: check its power, address and password")
+        if self._by_http and decoder.video.get(cv2.CAP_PROP_FRAME_COUNT) > 1:
+            self.refusal = InputError(f"{self.name} is a video, not a live camera; download it")
+            return
+        # JPEGs stand alone, so only those that the monitor takes are decoded.
+        jpegs = four_letters(decoder.video, cv2.CAP_PROP_FOURCC) == b"MJPG"
+        read, room = (decoder.packet, QUEUED_JPEGS) if jpegs else (decoder.read, QUEUED_PICTURES)
+        self.pixel_aspect, clock, frames = decoder.pixel_aspect, StreamClock(), 0
+        while (picture := read()) is not None and not self.finishing:
+            now, frames = self.now(), frames + 1
+            taken = None if jpegs else clock.taken(now, decoder.stamp)
+            if clock.falls_behind:
+                raise HardwareError("falls behind: lower its resolution, frame rate or bit rate")
+            if self.problem and frames > 1:  # A snapshot's address gives one, and is no cure.
+                self.note_problem(None)
+            if len(self.arrivals) >= room:
+                with suppress(IndexError):
+                    self.arrivals.popleft()
+            self.arrivals.append(Arrival(now, taken, picture))
+            if self.bell.empty():
+                self.bell.put(None)
+        if not self.finishing:
+            raise HardwareError("has stopped sending pictures")
 
 
 class Stream(FrameSource):
-    """Frames are timed by their arrival: an MJPEG camera's stamps are made up."""
-
     kind = "camera"
 
-    def __init__(self, url: str, light: Light = Light.STEADY) -> None:
-        self._name, self._light = public_name(url), light
+    def __init__(
+        self, url: str, light: Light = Light.STEADY, pixel_aspect: float | None = None
+    ) -> None:
+        name = public_name(url)
         try:
             parts = urlsplit(url)
             if not (url.isprintable() and parts.hostname) or parts.port == 0:
                 raise ValueError
         except ValueError:
-            hint = "in a password, write / ? # as %2F %3F %23"
-            raise InputError(f"{self._name}: not a camera's address; {hint}") from None
-        self._by_http = parts.scheme.startswith("http")
-        timeouts = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, round(1000 * OPEN_S)]
-        timeouts += [cv2.CAP_PROP_READ_TIMEOUT_MSEC, round(1000 * READ_S)]
-        self._decoder = Decoder(parts.scheme + url[len(parts.scheme) :], timeouts)
-        self._origin = time.monotonic()
-        self._frames: deque[tuple[float, Pixels | bytes]] = deque(maxlen=QUEUED_FRAMES)
-        self._arrived = threading.Condition()
-        self._fault: str | None = None
-        self._failure: Exception | None = None
-        self._closed = threading.Event()
-        self._reader = threading.Thread(target=self._keep_reading, name="stream", daemon=True)
-        self._reader.start()
+            raise InputError(
+                f"{name}: not a camera's address. Write it as rtsp://user:password@host:port/path, "
+                "and write / ? # in a password as %2F %3F %23"
+            ) from None
+        self._light, self._pixel_aspect = light, pixel_aspect
+        self._receiver = Receiver(parts.scheme + url[len(parts.scheme) :], f"the camera at {name}")
+        self._check = PictureCheck(self._receiver.name)
 
     def __iter__(self) -> Iterator[Frame]:
         return (frame for frame in self.watch() if isinstance(frame, Frame))
 
     def watch(self) -> Iterator[Frame | float]:
-        index, last = 0, -math.inf
-        while not self._closed.is_set():
-            with self._arrived:
-                came = self._arrived.wait_for(lambda: self._frames, SILENT_S)
-                t, pixels = self._frames.popleft() if came else (self._now(), None)
-            if self._failure:
-                raise self._failure
-            if isinstance(pixels, bytes):
-                pixels = self._from_jpeg(pixels)
-            if t <= last + (SILENT_S / 2 if pixels is None else 0):  # One bad JPEG is no outage.
-                continue
-            last = t
-            if pixels is not None:
-                check_size(self._name, *pixels.shape[::-1])
-                yield Frame(pixels, t, index, self._light)
-                index += 1
-            elif index or self._fault or t > OPEN_S / 2:  # Connecting takes a moment.
-                yield t
+        receiver, index = self._receiver, 0
+        given = timed = 0.0  # The times of what was last yielded, and of the last arrival.
+        while not receiver.finishing:
+            if receiver.refusal:
+                raise receiver.refusal
+            burst = self._next_burst(timed)
+            aspect = self._pixel_aspect or receiver.pixel_aspect
+            self.stretch = Stretch.to_square(aspect, self._light)
+            for t, (at, _, picture) in timed_evenly(burst, max(given, timed)):
+                timed, waited = t, receiver.now() - at
+                # A monitor that is too slow gets fewer frames, the longer they have waited.
+                if waited > STALE_S or t - given <= (waited - STALL_S) / 2 or t <= given:
+                    continue
+                if (pixels := self._check.usable(picture, self.stretch)) is not None:
+                    yield Frame(pixels, given := t, index, self._light)
+                    index += 1
+            unseen = receiver.now() - LONGEST_STALL_S
+            if unseen > given + TICK_S and (index or self.fault() or unseen > CONNECTING_S):
+                yield (given := unseen)
 
     def fault(self) -> str | None:
-        return self._fault
+        receiver = self._receiver
+        return f"{receiver.name} {receiver.problem}" if receiver.problem else self._check.fault
 
     def close(self) -> None:
-        self._closed.set()
-        self._reader.join(READ_S + 1)
+        self._receiver.abandon()
+        self._receiver.join(time.monotonic() + READ_S + 1)
 
-    def _now(self) -> float:
-        return time.monotonic() - self._origin
+    def _next_burst(self, last: float) -> list[Arrival]:
+        """The frames that have come: usually one, and none if the camera is silent."""
+        arrivals, burst, wait = self._receiver.arrivals, [], TICK_S
+        with suppress(queue.Empty, IndexError):
+            while True:
+                self._receiver.bell.get(timeout=wait)
+                while arrivals:
+                    burst.append(arrivals.popleft())
+                if burst:
+                    first, wait = burst[0], BURST_PAUSE_S
+                    stalled = first.taken is None and first.at - last > STALL_S
+                    if not stalled or burst[-1].at - first.at > LONGEST_BURST_S:
+                        break
+        return burst
 
-    def _from_jpeg(self, jpeg: bytes) -> Pixels | None:
-        """OpenCV would complain of many a camera's padding, on standard error."""
-        with suppress(OSError, SyntaxError, ValueError), JpegImageFile(BytesIO(jpeg)) as image:
-            check_size(self._name, *image.size)
-            image.draft("L", None)
-            return np.array(image.convert("L"))
-        return None
 
-    def _keep_reading(self) -> None:
-        try:
-            while not self._closed.is_set():
-                trouble = self._read()
-                self._decoder.video.release()
-                if not (self._fault or self._closed.is_set()):
-                    self._fault = f"the camera at {self._name} {trouble}"
-                    log.warning("%s; trying again", self._fault)
-                self._closed.wait(RETRY_S)
-        except Exception as failure:
-            self._failure = failure
-
-    def _read(self) -> str:
-        """One connection, and why it ended."""
-        decoder, lag = self._decoder, Lag()
-        if not decoder.open():
-            return "gives no pictures: check its power, address and password"
-        if self._by_http and decoder.video.get(cv2.CAP_PROP_FRAME_COUNT) > 1:
-            raise InputError(f"{self._name}: a video file, not a live camera; download it first")
-        # JPEGs stand alone, so only those that the monitor takes are decoded, and none piles up.
-        jpegs = four_letters(decoder.video, cv2.CAP_PROP_FOURCC) == b"MJPG"
-        read = decoder.packet if jpegs else decoder.read
-        frames = 0
-        while not self._closed.is_set() and (picture := read()) is not None:
-            if not jpegs and lag.too_long(self._now(), decoder.stamp):
-                return "falls behind: lower its resolution or frame rate"
-            frames += 1
-            if self._fault and frames > 1:  # A snapshot's address gives one, and is no cure.
-                self._fault = None
-                log.info("the camera at %s is working", self._name)
-            with self._arrived:
-                self._frames.append((self._now(), picture))
-                self._arrived.notify()
-        return "has stopped sending pictures"
+def timed_evenly(burst: list[Arrival], last: float) -> Iterator[tuple[float, Arrival]]:
+    """Frames with no time of their own are spread over the time since the last one."""
+    for to_come, arrival in zip(reversed(range(len(burst))), burst, strict=True):
+        if arrival.taken is None:
+            step = min((burst[-1].at - last) / len(burst), LONGEST_STEP_S)
+            yield burst[-1].at - to_come * step, arrival
+        else:
+            yield max(arrival.taken, arrival.at - LONGEST_STALL_S), arrival

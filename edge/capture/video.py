@@ -9,7 +9,8 @@ from pathlib import Path
 
 import cv2
 
-from edge.capture.decoder import Decoder
+from edge.capture.decoder import PAST_DAMAGE, Decoder
+from edge.capture.pixel_shape import Stretch
 from edge.capture.source import FrameSource
 from edge.errors import InputError
 from edge.frames import Frame, Light, Pixels, check_size
@@ -24,8 +25,6 @@ REORDER_FRAMES = 4
 """A decoder holds about this many back, so damage can put a stamp this far out of order."""
 MISSING_S = 1.0
 """Containers round their length."""
-PAST_DAMAGE = 1000
-"""How many more frames are asked for, to tell a damaged stretch from the end."""
 
 Stamped = tuple[int, float, Pixels]
 
@@ -35,19 +34,26 @@ class VideoFile(FrameSource):
 
     kind = "file"
 
-    def __init__(self, path: Path, light: Light = Light.STEADY, fps: float | None = None) -> None:
+    def __init__(
+        self,
+        path: Path,
+        light: Light = Light.STEADY,
+        fps: float | None = None,
+        pixel_aspect: float | None = None,
+    ) -> None:
         self._path, self._light, self._fps = path, light, fps
         with path.open("rb") as file:
             # By descriptor: OpenCV crashes on a name that is not UTF-8, and FFmpeg would take
             # "rtsp:1.mp4" for an address and any ".nfo" for terminal art.
-            self._decoder = Decoder(f"/dev/fd/{file.fileno()}", tries=PAST_DAMAGE)
+            self._decoder = Decoder(f"/dev/fd/{file.fileno()}")
             if not self._decoder.open():
                 raise InputError(
                     f"{path}: not a video, a recording or a .csv trace, or cut off before its index"
                 )
         video = self._decoder.video
         width, height = video.get(cv2.CAP_PROP_FRAME_WIDTH), video.get(cv2.CAP_PROP_FRAME_HEIGHT)
-        check_size(path, int(width), int(height))
+        self.stretch = Stretch.to_square(pixel_aspect or self._decoder.pixel_aspect, light)
+        check_size(path, *self.stretch.size(width, height))
         self._period = 1 / (fps or max(video.get(cv2.CAP_PROP_FPS), 0) or ASSUMED_FPS)
         self.frame_count = max(int(video.get(cv2.CAP_PROP_FRAME_COUNT)), 0) or None
 
@@ -60,7 +66,7 @@ class VideoFile(FrameSource):
             elif stamp + offset < t + SHORTEST_STEP_S:  # No stamps, or a joined file begins.
                 offset = t + period - stamp
             t = stamp + offset
-            yield Frame(pixels, t, index, self._light)
+            yield Frame(self.stretch.apply(pixels), t, index, self._light)
         self._check_end(t, index + 1)
 
     def close(self) -> None:

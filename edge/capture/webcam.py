@@ -4,6 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import cast
@@ -12,6 +13,8 @@ import cv2
 import numpy as np
 
 from edge.capture.decoder import four_letters, full_range, grey
+from edge.capture.live import PictureCheck
+from edge.capture.pixel_shape import Stretch
 from edge.capture.source import FrameSource
 from edge.errors import HardwareError
 from edge.frames import Frame, Light, Pixels
@@ -20,6 +23,7 @@ from edge.settings.hardware import CameraSettings
 # OpenCV would wait 10 s, and the service's watchdog would kill it with no fault reported.
 STALL_S = 5
 USUAL_SIZE, USUAL_FPS = (640, 480), 30
+MJPG = cv2.VideoWriter.fourcc(*"MJPG")
 BYTES_A_PIXEL = {b"GREY": 1, b"YUYV": 2, b"Y16 ": 2, b"MJPG": 0}
 """The formats that are read without OpenCV's conversion to colour."""
 
@@ -28,7 +32,11 @@ class Webcam(FrameSource):
     kind = "camera"
 
     def __init__(
-        self, device: str, camera: CameraSettings | None = None, light: Light = Light.STEADY
+        self,
+        device: str,
+        camera: CameraSettings | None = None,
+        light: Light = Light.STEADY,
+        pixel_aspect: float | None = None,
     ) -> None:
         """`device` is a path such as /dev/video0, or an index."""
         self._name, self._light, camera = f"webcam {device}", light, camera or CameraSettings()
@@ -47,11 +55,11 @@ class Webcam(FrameSource):
                 f"{self._name} cannot be opened: check that it is plugged in, that no other "
                 "program has it, and that this user is in the group video"
             )
-        sides = cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT
-        for side, length in zip(sides, camera.size or USUAL_SIZE, strict=True):
-            video.set(side, length)
-        video.set(cv2.CAP_PROP_FPS, camera.fps or USUAL_FPS)
-        self._width, self._height = (int(video.get(side)) for side in sides)
+        self.stretch, self._check = Stretch.to_square(pixel_aspect, light), PictureCheck(self._name)
+        size, fps = camera.size or USUAL_SIZE, camera.fps or USUAL_FPS
+        # Plain pixels cost no decoding, but USB 2 carries only about ten 720p pictures a second.
+        if not self._ask_for(size, fps) and video.set(cv2.CAP_PROP_FOURCC, MJPG):
+            self._ask_for(size, fps)
         self._format = four_letters(video, cv2.CAP_PROP_FOURCC) if sys.platform == "linux" else b""
         self._white = 255
         video.set(cv2.CAP_PROP_CONVERT_RGB, int(self._format not in BYTES_A_PIXEL))
@@ -60,25 +68,41 @@ class Webcam(FrameSource):
         origin = last = time.monotonic()
         indices = count()
         while True:
-            received, buffer = self._video.read()
+            received, picture = True, None
+            with suppress(cv2.error):
+                received, buffer = self._video.read()
+                picture = self._picture(buffer) if received else None
             now = time.monotonic()
             if not received or now - last > STALL_S:
-                raise HardwareError(f"{self._name} has stopped sending frames: check its cable")
-            if (pixels := self._grey(buffer)) is not None:
-                index, last = next(indices), now
+                stopped = f"{self._name} has stopped sending frames: check its cable"
+                raise HardwareError(self._check.fault or stopped)
+            if (pixels := self._check.usable(picture, self.stretch)) is not None:
+                index = next(indices)
                 origin = origin if index else now
                 yield Frame(pixels, now - origin, index, self._light)
                 last = time.monotonic()
 
+    def fault(self) -> str | None:
+        return self._check.fault
+
     def close(self) -> None:
         self._video.release()
 
-    def _grey(self, buffer: np.ndarray) -> Pixels | None:
+    def _ask_for(self, size: tuple[int, int], fps: float) -> bool:
+        """Whether the camera can give that much in its present format."""
+        video, sides = self._video, (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT)
+        for side, length in zip(sides, size, strict=True):
+            video.set(side, length)
+        video.set(cv2.CAP_PROP_FPS, fps)
+        self._width, self._height = (int(video.get(side)) for side in sides)
+        return self._width >= size[0] and not 0 < video.get(cv2.CAP_PROP_FPS) < 0.8 * fps
+
+    def _picture(self, buffer: np.ndarray) -> Pixels | bytes | None:
         """None for a frame that the bus cut short."""
         if self._format not in BYTES_A_PIXEL:
             return grey(buffer)
         if self._format == b"MJPG":
-            return cast(Pixels | None, cv2.imdecode(buffer, cv2.IMREAD_GRAYSCALE))
+            return buffer.tobytes()
         used, row = self._width * BYTES_A_PIXEL[self._format], buffer.size // self._height
         if row < used:
             return None

@@ -73,6 +73,7 @@ def _locate(
     path: Path, dark_name: str | None, settings: Settings
 ) -> tuple["Pixels", list[tuple["EyeReport", ...]]]:
     from edge.capture.images import read_image
+    from edge.capture.pixel_shape import Stretch
 
     pixels = read_image(path)
     dark = None if dark_name is None else read_image(Path(dark_name))
@@ -80,7 +81,9 @@ def _locate(
         raise InputError(f"{path} and {dark_name} differ in size, so they are not a pair")
     from edge.locate import locate
 
-    return pixels, locate(pixels, dark, settings)
+    stretch = Stretch.to_square(settings.pixel_aspect)
+    faces = locate(stretch.apply(pixels), None if dark is None else stretch.apply(dark), settings)
+    return pixels, list(map(stretch.undo, faces))
 
 
 def _draw(

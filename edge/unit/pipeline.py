@@ -8,14 +8,15 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-import msgspec
+from msgspec.structs import replace
 
 from edge import __version__
 from edge.capture.pacing import Pace
 from edge.capture.pi.health import read_health
+from edge.capture.pixel_shape import NO_STRETCH
 from edge.capture.source import FrameSource, source_kind
 from edge.capture.trace import read_trace
-from edge.events import Event, Health, Status, Summary
+from edge.events import Event, FrameEvent, Health, Status, Summary
 from edge.fatigue.judge import NOTHING_KNOWN, Judge
 from edge.feedback import CaptureHint
 from edge.frames import Frame
@@ -29,7 +30,7 @@ from edge.settings.seat import SeatSettings
 from edge.unit.service import in_service
 from edge.unit.service.last_good import Trial
 from edge.unit.service.watchdog import Watchdog
-from edge.unit.sources import is_trace, open_source
+from edge.unit.sources import check_source, is_trace, open_source
 
 if TYPE_CHECKING:
     from edge.monitor import Monitor
@@ -59,6 +60,8 @@ class Pipeline:
         pace: Pace | None = None,
         steer: Callable[[CaptureHint], CaptureHint] | None = None,
     ) -> None:
+        if open_frames is open_source:
+            check_source(settings.source)
         self.settings, self.taps = settings, list(taps)
         self.source: FrameSource | None = None
         self.monitor: Monitor | None = None
@@ -155,7 +158,7 @@ class Pipeline:
         file = None if self._live else devices.enter_context(self._open_frames(settings))
         from edge.monitor import Monitor
 
-        self._judge = self.monitor = monitor = Monitor(settings)
+        self.monitor = monitor = Monitor(settings, self._judge)
         gc.freeze()  # A full collection of numba's objects would stall a frame.
         self.source = source = file or devices.enter_context(self._open_frames(settings))
         self._watchdog.ready()
@@ -168,8 +171,8 @@ class Pipeline:
                 seen = Observation(
                     frame, monitor.observation.index, driver=monitor.observation.driver
                 )
-                events = monitor.judge(seen, vehicle(), time.thread_time())
-                monitor.frames -= 1
+                events = self._judge.judge(seen, vehicle(), time.thread_time())
+                self._judge.frames -= 1
                 yield None, seen, events
                 continue
             events = monitor.process(frame, vehicle())
@@ -178,7 +181,7 @@ class Pipeline:
 
     def _move_seat(self) -> None:
         if self.monitor and self._seat != self.settings.seat:
-            self.settings = msgspec.structs.replace(self.settings, seat=self._seat)
+            self.settings = replace(self.settings, seat=self._seat)
             self.monitor.set_seat(self.settings.seat)
 
     def _fault_events(self) -> list[Event]:
@@ -201,6 +204,11 @@ class Pipeline:
             if type(event) is Status:
                 event.source, event.health = self._kind, self._health(event.t)
         if self._outputs:
+            if self._frames and self.source and self.source.stretch is not NO_STRETCH:
+                undo = self.source.stretch.undo
+                events = [
+                    replace(e, eyes=undo(e.eyes)) if type(e) is FrameEvent else e for e in events
+                ]
             self._outputs.send(events)
 
     def _health(self, t: float) -> Health:

@@ -14,6 +14,18 @@ def is_trace(name: str) -> bool:
     return named_so and not is_stream(name)
 
 
+def check_source(name: str) -> None:
+    """A missing file may be a mistyped address. After this, a file's name is safe to show."""
+    if source_kind(name) != "file":
+        return
+    if not os.path.isfile(name):  # noqa: PTH113 - Path.is_file raises on a name that is too long
+        cause = "not a file" if os.path.exists(name) else "no such file"  # noqa: PTH110
+        kinds = "camera, sim, a webcam, an rtsp:// or http:// address, or a file"
+        raise InputError(f"{public_name(name)}: {cause}; a source is {kinds}")
+    if not os.access(name, os.R_OK):
+        raise InputError(f"{name}: permission denied")
+
+
 def open_source(settings: Settings) -> FrameSource:
     """Only the chosen source's libraries are imported."""
     name, light = settings.source, Light(settings.lighting)
@@ -28,21 +40,17 @@ def open_source(settings: Settings) -> FrameSource:
     if is_stream(name):
         from edge.capture.stream import Stream
 
-        return Stream(name, light)
+        return Stream(name, light, settings.pixel_aspect)
     if source_kind(name) == "camera":
         from edge.capture.webcam import Webcam
 
-        return Webcam(name, settings.camera, light)
+        return Webcam(name, settings.camera, light, settings.pixel_aspect)
+    check_source(name)
     if is_trace(name):
         raise InputError(f"{name}: an eyelid trace has no pictures")
     from edge.capture.recording import Recording, is_recording
     from edge.capture.video import VideoFile
 
-    path = Path(name)
-    if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on a name that is too long
-        cause = "not a file" if os.path.exists(path) else "no such file"  # noqa: PTH110
-        kinds = "camera, sim, a webcam, an rtsp:// or http:// URL, or a file"
-        raise InputError(f"{public_name(name)}: {cause}; a source is {kinds}")
-    if not os.access(path, os.R_OK):
-        raise InputError(f"{name}: permission denied")
-    return Recording(path) if is_recording(path) else VideoFile(path, light, settings.video_fps)
+    if is_recording(path := Path(name)):
+        return Recording(path)
+    return VideoFile(path, light, settings.video_fps, settings.pixel_aspect)

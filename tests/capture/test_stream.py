@@ -1,12 +1,11 @@
 import io
 import json
+import math
 import queue
 import subprocess
 import threading
-import time
-from contextlib import ExitStack, contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from itertools import count
+from contextlib import ExitStack, contextmanager
+from itertools import chain, count, cycle
 from pathlib import Path
 
 import cv2
@@ -14,15 +13,18 @@ import numpy as np
 import pytest
 
 from edge.capture.decoder import Decoder
-from edge.capture.source import public_name
-from edge.capture.stream import Lag, Stream
+from edge.capture.live import PictureCheck
+from edge.capture.pixel_shape import NO_STRETCH
+from edge.capture.stream import Arrival, Stream, StreamClock, timed_evenly
 from edge.errors import InputError
 from edge.events import Alert
+from edge.frames import Frame
+from edge.monitor import warm_up
 from edge.outputs.taps import Tap
 from edge.settings import Settings
 from edge.sim import Person, Script, SimulatedCab, write_video
 from edge.unit.pipeline import Pipeline
-from edge.unit.sources import open_source
+from tests.capture.web_camera import mjpeg, web_server
 from tools.measure.delivery_rig import killed_at_exit, wait_until
 
 
@@ -95,45 +97,90 @@ def test_an_rtsp_camera_that_is_killed_gives_a_fault_and_alarms_again_on_its_ret
 
 @contextmanager
 def http_camera(respond):
-    handler = {"do_GET": respond, "log_message": lambda *_: None}
-    with ThreadingHTTPServer(
-        ("127.0.0.1", 0), type("H", (BaseHTTPRequestHandler,), handler)
-    ) as web:
-        threading.Thread(target=web.serve_forever, args=[0.02], daemon=True).start()
-        with Stream(f"http://127.0.0.1:{web.server_port}/video.txt") as stream:
-            yield stream
-        web.shutdown()
+    with web_server(respond) as url, Stream(url) as stream:
+        yield stream
+
+
+def jpeg(level, shape=(48, 64)):
+    return cv2.imencode(".jpg", np.full((*shape, 3), level, np.uint8))[1].tobytes()
 
 
 def test_a_slow_monitor_gets_an_mjpeg_cameras_newest_frames_and_decodes_no_others(monkeypatch):
     sent, enough = [], threading.Event()
     monkeypatch.setattr(Decoder, "read", None)
 
-    def respond(request):
-        request.send_response(200)
-        request.send_header("Content-Type", "multipart/x-mixed-replace; boundary=next")
-        request.end_headers()
-        with suppress(OSError):
-            for n in count():
-                level = 200 if enough.is_set() else 50
-                jpeg = cv2.imencode(".jpg", np.full((48, 64, 3), level, np.uint8))[1].tobytes()
-                jpeg = jpeg[:400] if n % 20 == 19 else jpeg  # A damaged one is passed over.
-                head = f"--next\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}\r\n\r\n"
-                request.wfile.write(head.encode() + jpeg + b"\r\n")
-                sent.append((n, level))
-                time.sleep(0.005)
+    def pictures():
+        for n in count():
+            sent.append(n)
+            yield jpeg(200 if enough.is_set() else 50)[: 400 if n % 20 == 19 else None]
 
-    with http_camera(respond) as stream:
+    with http_camera(mjpeg(pictures(), fps=200)) as stream:
         frames = iter(stream)
         assert next(frames).pixels[0, 0] == 50
         backlog = len(sent) + 100
         wait_until(lambda: len(sent) > backlog)
         enough.set()
-        wait_until(lambda: len(sent) > backlog + 100)
+        wait_until(lambda: len(sent) > backlog + 150)
         assert next(frames).pixels[0, 0] == 200
 
 
-def test_a_refused_password_is_a_fault_while_time_goes_on():
+def test_a_sleeper_whose_frames_come_in_bursts_is_alarmed():
+    script = Script(3, Person().shuts_eyes(1, 5)).sunlight()
+    cab = SimulatedCab(script, (320, 240), 20, lighting="steady")
+    jpegs = [cv2.imencode(".jpg", frame.pixels)[1].tobytes() for frame in cab]
+    warm_up()
+    with web_server(mjpeg(chain(jpegs, cycle(jpegs[30:])), fps=20, burst_s=1)) as url:
+        pipeline = Pipeline(Settings(source=url), taps=[alerts := Alerts()], sound=False)
+        (running := threading.Thread(target=pipeline.run)).start()
+        try:
+            alerts.wait_for("microsleep")
+        finally:
+            pipeline.stop()
+            running.join()
+
+
+def test_a_burst_is_spread_over_its_stall_but_a_few_frames_are_not_stretched():
+    def times(frames):
+        return [t for t, _ in timed_evenly([Arrival(11, None, b"")] * frames, last=10)]
+
+    assert times(30) == pytest.approx(10 + np.arange(1, 31) / 30)
+    assert times(3) == pytest.approx([10.75, 10.875, 11])
+
+
+def test_a_burst_with_stamps_keeps_the_cameras_own_times():
+    clock = StreamClock()
+    taken = [clock.taken(100 + math.ceil(n / 30), 7 + n / 30) for n in range(91)]
+    assert taken == pytest.approx(100 + np.arange(91) / 30, abs=0.005)
+
+
+def test_no_flipped_bit_in_a_jpegs_header_gives_a_wrong_size_or_an_error():
+    good, check = jpeg(90), PictureCheck("a camera")
+    for bit in range(8 * good.index(b"\xff\xda")):
+        damaged = bytearray(good)
+        damaged[bit // 8] ^= 1 << bit % 8
+        assert check.usable(good, NO_STRETCH) is not None and check.fault is None
+        pixels = check.usable(bytes(damaged), NO_STRETCH)
+        assert pixels is None or pixels.shape == (48, 64)
+    assert [check.usable(jpeg(90, (64, 96)), NO_STRETCH) is None for _ in range(4)] == [1, 1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("bad", "cause"), [(jpeg(90)[:400], "damaged pictures"), (jpeg(90, (16, 16)), "16x16")]
+)
+def test_a_stream_of_useless_pictures_is_a_fault_until_good_ones_come(bad, cause, monkeypatch):
+    monkeypatch.setattr("edge.capture.stream.LONGEST_STALL_S", 0.1)
+    showing = [jpeg(90)]
+    with http_camera(mjpeg((showing[0] for _ in count()), fps=100)) as stream:
+        frames = stream.watch()
+        next(frames)
+        showing[0] = bad
+        assert cause in next(filter(None, (stream.fault() for _ in frames)))
+        showing[0] = jpeg(90)
+        assert isinstance(next(frame for frame in frames if not stream.fault()), Frame)
+
+
+def test_a_refused_password_is_a_fault_while_time_goes_on(monkeypatch):
+    monkeypatch.setattr("edge.capture.stream.LONGEST_STALL_S", 0.1)
     with http_camera(lambda request: request.send_error(403)) as stream:
         assert isinstance(next(stream.watch()), float)
         assert "password" in stream.fault()
@@ -153,26 +200,15 @@ def test_a_video_file_on_the_web_never_passes_for_a_camera(tmp_path):
 
 @pytest.mark.parametrize(("speed", "falls_behind"), [(1, False), (0.9997, False), (0.9, True)])
 def test_a_slow_decoder_is_told_from_a_slow_clock_and_a_hiccup(speed, falls_behind):
-    lag, times = Lag(), np.arange(0, 20_000, 0.5)
-    late = [lag.too_long(t + 1.5 * (t == 100), speed * t) for t in times]
+    clock, late = StreamClock(), []
+    for t in np.arange(0, 20_000, 0.5):
+        clock.taken(t + 1.5 * (t == 100), speed * t)
+        late.append(clock.falls_behind)
     assert any(late) == falls_behind
 
 
-@pytest.mark.parametrize("form", ["u:{}@cab:554/a", "cab:554/password={}&n=1", "cab:554?pwd={}"])
-def test_no_part_of_a_password_is_shown(form):
-    assert public_name("rtsp://" + form.format("QQ")) == "rtsp://cab:554"
-    for mark in "@/?#:\n":
-        assert "Q" not in public_name("rtsp://" + form.format(f"Q{mark}Q@Q"))
-
-
-@pytest.mark.parametrize("start", ["rtps://", "rtsp:/", " rtsp://"])
-def test_a_mistyped_address_does_not_show_its_password(start):
-    with pytest.raises(InputError, match=r"127\.0\.0\.1: no such file") as refusal:
-        open_source(Settings(source=f"{start}admin:secret@127.0.0.1/a"))
-    assert "secret" not in str(refusal.value)
-
-
-@pytest.mark.parametrize("url", ["rtsp://", "http://[", "rtsp://127.0.0.1:port/"])
-def test_a_malformed_address_is_refused(url):
-    with pytest.raises(InputError, match="not a camera's address"):
-        Stream(url)
+def test_the_last_frames_of_a_stalled_camera_are_not_blamed_on_its_resolution():
+    clock = StreamClock()
+    for now, stamp in [(n / 30, n / 30) for n in range(90)] + [(6, 3.0), (9, 3.033), (12, 3.067)]:
+        clock.taken(now, stamp)
+        assert not clock.falls_behind

@@ -8,6 +8,7 @@ import pytest
 
 from edge.capture.webcam import Webcam
 from edge.errors import HardwareError
+from edge.settings.hardware import CameraSettings
 
 PICTURE = np.add.outer(np.arange(40) * 3, np.arange(64) * 2).astype(np.uint8)
 STUDIO = np.round(16 + PICTURE * (219 / 255)).astype(np.uint8)
@@ -57,3 +58,32 @@ def test_a_frame_cut_short_is_passed_over_and_an_unplugged_camera_is_named(monke
     assert [frame.index for frame in islice(frames, 2)] == [0, 1]
     with pytest.raises(HardwareError, match="stopped sending"):
         next(frames)
+
+
+@pytest.mark.parametrize(("size", "form"), [((640, 480), "YUYV"), ((1280, 720), "MJPG")])
+def test_jpegs_are_asked_for_only_when_the_cable_cannot_carry_plain_pixels(monkeypatch, size, form):
+    settings = {cv2.CAP_PROP_FOURCC: cv2.VideoWriter.fourcc(*"YUYV")}
+
+    class Usb2:
+        def isOpened(self):  # noqa: N802
+            return True
+
+        def set(self, name, value):
+            settings[name] = value
+            return True
+
+        def get(self, name):
+            plain = settings[cv2.CAP_PROP_FOURCC] == cv2.VideoWriter.fourcc(*"YUYV")
+            slow = plain and settings[cv2.CAP_PROP_FRAME_WIDTH] > 640
+            return 10 if name == cv2.CAP_PROP_FPS and slow else settings[name]
+
+    monkeypatch.setattr(cv2, "VideoCapture", lambda *_: Usb2())
+    Webcam("/dev/null", CameraSettings(size=size))
+    assert settings[cv2.CAP_PROP_FOURCC] == cv2.VideoWriter.fourcc(*form)
+    assert Usb2().get(cv2.CAP_PROP_FPS) == 30
+
+
+def test_a_webcam_that_sends_only_damaged_jpegs_has_a_fault(monkeypatch):
+    webcam = plug_in(monkeypatch, "MJPG", [0, 100] * 10 + [None])
+    next(iter(webcam))
+    assert "damaged pictures" in webcam.fault()
