@@ -1,6 +1,5 @@
 """Keeps a live camera's damaged pictures from the monitor, and notices when most are damaged."""
 
-from contextlib import suppress
 from io import BytesIO
 
 import numpy as np
@@ -45,11 +44,16 @@ class PictureCheck:
     def _decode(self, jpeg: bytes, stretch: Stretch) -> Pixels | None:
         """OpenCV would complain of many a camera's padding, on standard error."""
         # A damaged header can make Pillow raise nearly anything.
-        with suppress(Exception), JpegImageFile(BytesIO(jpeg)) as image:
-            if self._believable(image.size, stretch):
+        try:
+            with JpegImageFile(BytesIO(jpeg)) as image:
+                if not self._believable(image.size, stretch):
+                    return None
                 image.draft("L", None)
                 return np.array(image if image.mode == "L" else image.convert("L"))
-        return None
+        except InputError:
+            raise
+        except Exception:
+            return None
 
     def _believable(self, size: tuple[int, ...], stretch: Stretch) -> bool:
         """One flipped bit can change a picture's size, so a new size must come several times."""

@@ -18,7 +18,7 @@ from edge.capture.source import FrameSource, source_kind
 from edge.capture.trace import read_trace
 from edge.events import Event, FrameEvent, Health, Status, Summary
 from edge.fatigue.judge import NOTHING_KNOWN, Judge
-from edge.feedback import CaptureHint
+from edge.feedback import CaptureHint, VehicleState
 from edge.frames import Frame
 from edge.models import models_version
 from edge.observations import Observation
@@ -27,10 +27,12 @@ from edge.outputs.sound.alarm import Alarm
 from edge.outputs.taps import Tap
 from edge.settings import Settings
 from edge.settings.seat import SeatSettings
+from edge.threads.parts import Parts
 from edge.unit.service import in_service
 from edge.unit.service.last_good import Trial
 from edge.unit.service.watchdog import Watchdog
 from edge.unit.sources import check_source, is_trace, open_source
+from edge.vehicle.inputs import VehicleInputs
 
 if TYPE_CHECKING:
     from edge.monitor import Monitor
@@ -75,6 +77,8 @@ class Pipeline:
         self._judge = Judge(settings)
         self._alarm: Alarm | None = None
         self._outputs: Outputs | None = None
+        self._parts: list[Alarm | Parts] = []
+        self._vehicle: Callable[[], VehicleState] = lambda: NOTHING_KNOWN
         self._faults: dict[str, str | None] = {}
         self._fault: str | None = None
         self._seat = settings.seat
@@ -107,13 +111,21 @@ class Pipeline:
             if self._sound:
                 alarm = Alarm(self.settings, self._live, unattended=unattended)
                 self._alarm = sinks.enter_context(alarm)
+                self._parts.append(alarm)
             if self._stdout:
-                self._outputs = sinks.enter_context(
-                    Outputs(
-                        self.settings, self._kind, self._stdout, self._frames, unattended=unattended
-                    )
+                inputs = sinks.enter_context(VehicleInputs(self.settings, self._live, unattended))
+                self._outputs = outputs = Outputs(
+                    self.settings,
+                    self._kind,
+                    self._stdout,
+                    self._frames,
+                    unattended,
+                    vehicle=inputs.vehicle,
                 )
-                self.taps += self._outputs.taps
+                self._parts += [sinks.enter_context(outputs), inputs]
+                self._vehicle = inputs.vehicle.state
+                self.taps += outputs.taps
+                self._follow_the_office()
             try:
                 with ExitStack() as devices:
                     self._loop(self._judge_source(devices))
@@ -148,8 +160,7 @@ class Pipeline:
                 return
 
     def _judge_source(self, devices: ExitStack) -> Iterator[Judged]:
-        settings = self.settings
-        vehicle = self._outputs.vehicle if self._outputs else lambda: NOTHING_KNOWN
+        settings, vehicle = self.settings, self._vehicle
         if is_trace(settings.source):
             for seen in read_trace(Path(settings.source)):
                 yield None, seen, self._judge.judge(seen, vehicle(), time.thread_time())
@@ -210,13 +221,18 @@ class Pipeline:
                     replace(e, eyes=undo(e.eyes)) if type(e) is FrameEvent else e for e in events
                 ]
             self._outputs.send(events)
+            self._follow_the_office()
+
+    def _follow_the_office(self) -> None:
+        if self._outputs and (changed := self._outputs.new_settings()):
+            self._judge.set_limits(changed.fatigue)
+            if self._alarm:
+                self._alarm.set_volume(changed.speaker.volume)
 
     def _health(self, t: float) -> Health:
         (then, frames_then), frames = self._last_status, self._judge.frames
         self._last_status = (t, frames)
-        stuck = tuple(
-            name for sink in (self._alarm, self._outputs) if sink for name in sink.stuck()
-        )
+        stuck = tuple(name for parts in self._parts for name in parts.stuck())
         health = Health(__version__, models_version(), stuck_outputs=stuck)
         health.fps = round((frames - frames_then) / (t - then), 1) if frames_then else None
         if frames > frames_then and not self._faults.get("source"):

@@ -1,87 +1,105 @@
-"""A CAN bus, through python-can. Nothing is ever sent on it."""
+"""A CAN bus, by a serial adapter or through python-can. Nothing is ever sent on it."""
 
 import logging
 import time
 from collections.abc import Iterator
-from typing import Any
+from contextlib import closing
 
 from edge.errors import InputError
 from edge.settings.outputs import VehicleSettings
 from edge.threads.background import BackgroundPart
 from edge.vehicle.j1939 import GROUP_MASK, GROUPS, J1939Reader
 from edge.vehicle.readings import Vehicle
-
-try:
-    import can
-except ImportError as error:
-    raise InputError("vehicle.can_channel needs a library: pip install python-can") from error
+from edge.vehicle.slcan import BITRATES_KBIT, SlcanAdapter
 
 # An adapter that was reset stays silent until it is opened again.
 SILENCE_S = 30.0
 # Frames are left to gather. The kernel filters its own; an adapter's fill a small buffer.
 KERNEL_GATHER_S, ADAPTER_GATHER_S = 0.25, 0.1
 MOST_AT_ONCE = 2000
-SLCAN_OPTIONS: dict[str, Any] = {"timeout": 0, "sleep_after_open": 0}
-
-logging.getLogger("can").setLevel(logging.CRITICAL)  # Its complaints would repeat at each try.
 
 
 class CanBus(BackgroundPart):
     name, flushes = "j1939", False
-    errors = (can.CanError, OSError)
+    errors, retry_s = (Exception,), 2.0  # Each of python-can's drivers has errors of its own.
 
     def __init__(self, settings: VehicleSettings, vehicle: Vehicle) -> None:
-        if settings.can_interface not in can.VALID_INTERFACES:
-            raise InputError(f"vehicle.can_interface: python-can has no {settings.can_interface!r}")
+        self._serial = settings.can_interface == "slcan"
+        if not self._serial:
+            _check_driver(settings.can_interface)
+        elif settings.can_bitrate / 1000 not in BITRATES_KBIT:
+            rates = ", ".join(f"{rate}000" for rate in BITRATES_KBIT)
+            raise InputError(f"vehicle.can_bitrate must be one of {rates} for a serial adapter")
         super().__init__()
-        self._settings = settings
-        self._reader = J1939Reader(vehicle)
-        self._in_kernel = settings.can_interface == "socketcan"
+        self._settings, self._reader = settings, J1939Reader(vehicle)
         self.start()
 
     def work(self) -> None:
+        settings = self._settings
         while not self.finishing:
-            self._listen()
-
-    def _listen(self) -> None:
-        with self._open() as bus:
-            self.note_problem(None)
-            heard = time.monotonic()
-            while not self.finishing and (now := time.monotonic()) - heard < SILENCE_S:
-                for frame in _gathered(bus):
-                    heard = now
-                    if frame.is_extended_id and not frame.is_error_frame:
-                        self._reader.read(frame.arbitration_id, bytes(frame.data), now)
-                self._reader.report(now)
-                self.wait(KERNEL_GATHER_S if self._in_kernel else ADAPTER_GATHER_S)
+            if self._serial:
+                adapter = SlcanAdapter(str(settings.can_channel), settings.can_bitrate, GROUPS)
+                with closing(adapter):
+                    adapter.open()
+                    self._listen(adapter)
+            else:
+                with closing(Driver(settings)) as driver:
+                    self.note_problem(None)
+                    self._listen(driver)
 
     def explain(self, error: Exception) -> str:
         return f"{self._settings.can_channel}: {error.__cause__ or error}"
 
-    def _open(self) -> can.BusABC:
+    def _listen(self, link: "SlcanAdapter | Driver") -> None:
+        if self._serial and not link.heard:
+            self.note_problem(self.explain(OSError("no answer; is it an slcan adapter?")))
+        heard, in_kernel = time.monotonic(), self._settings.can_interface == "socketcan"
+        while not self.finishing and (now := time.monotonic()) - heard < SILENCE_S:
+            for identifier, data in link.frames():
+                self._reader.read(identifier, data, now)
+            if link.heard:
+                heard, link.heard = now, False
+                self.note_problem(None)
+            self._reader.report(now)
+            self.wait(KERNEL_GATHER_S if in_kernel else ADAPTER_GATHER_S)
+
+
+class Driver:
+    """SocketCAN, or any other of python-can's interfaces."""
+
+    def __init__(self, settings: VehicleSettings) -> None:
+        import can
+
         filters: list[can.typechecking.CanFilter] = [
             {"can_id": group << 8, "can_mask": GROUP_MASK << 8, "extended": True}
             for group in GROUPS
         ]
-        return can.Bus(
-            self._settings.can_channel,
-            self._settings.can_interface,
+        self._bus = can.Bus(
+            settings.can_channel,
+            settings.can_interface,
             ignore_config=True,
-            bitrate=self._settings.can_bitrate,
+            bitrate=settings.can_bitrate,
             # Elsewhere python-can filters by itself, and a frame dropped looks like a quiet bus.
-            can_filters=filters if self._in_kernel else None,
+            can_filters=filters if settings.can_interface == "socketcan" else None,
             listen_only=True,
             state=can.BusState.PASSIVE,
-            **(SLCAN_OPTIONS if self._settings.can_interface == "slcan" else {}),
         )
+        self.heard, self.close = False, self._bus.shutdown
+
+    def frames(self) -> Iterator[tuple[int, bytes]]:
+        for _ in range(MOST_AT_ONCE):
+            if (frame := self._bus.recv(0)) is None:
+                return
+            self.heard = True
+            if frame.is_extended_id and not frame.is_error_frame:
+                yield frame.arbitration_id, bytes(frame.data)
 
 
-def _gathered(bus: can.BusABC) -> Iterator[can.Message]:
-    for _ in range(MOST_AT_ONCE):
-        try:
-            frame = bus.recv(0)
-        except (ValueError, LookupError):  # A garbled line from a serial adapter.
-            continue
-        if frame is None:
-            return
-        yield frame
+def _check_driver(interface: str) -> None:
+    try:
+        import can
+    except ImportError as error:
+        raise InputError("vehicle.can_channel needs a library: pip install python-can") from error
+    logging.getLogger("can").setLevel(logging.CRITICAL)  # Its complaints would repeat at each try.
+    if interface not in can.VALID_INTERFACES:
+        raise InputError(f"vehicle.can_interface: python-can has no {interface!r}")

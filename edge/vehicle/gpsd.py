@@ -1,6 +1,7 @@
 """Speed, time and position from gpsd."""
 
 import contextlib
+import math
 import socket
 import time
 from datetime import datetime
@@ -18,6 +19,8 @@ PORT = 2947
 CONNECT_WITHIN_S = 2.0
 # A gpsd on another computer can vanish without closing the connection.
 SILENCE_S = 60.0
+# Other receivers are ignored until the one that had a fix loses it, or is silent for this long.
+FOLLOW_S = 2.5
 LONGEST_LINE = 65_536
 LEAST_FIX = 2  # Two-dimensional.
 NOT_MEASURED = (5, 7, 8)  # Dead reckoning, a surveyed place and simulation.
@@ -25,6 +28,7 @@ NOT_MEASURED = (5, 7, 8)  # Dead reckoning, a surveyed place and simulation.
 
 class Report(msgspec.Struct, rename={"kind": "class"}):
     kind: str
+    device: str = ""
     mode: int = 0
     status: int = 1
     time: datetime | None = None
@@ -47,11 +51,14 @@ class Gpsd(BackgroundPart):
             if not url.hostname or url.netloc != address or not url.hostname.encode("idna"):
                 raise ValueError
         except ValueError:
-            raise InputError("vehicle.gpsd must read host or host:port") from None
+            raise InputError(
+                "vehicle.gpsd must be a host, or host:port, such as localhost:2947"
+            ) from None
         super().__init__()
         self._vehicle = vehicle
         self._debouncer = LowSpeedDebouncer(mute_below_kmh)
         self._fix_time: datetime | None = None
+        self._followed = ("", -math.inf)  # A receiver, and when it last had a fix.
         self.start()
 
     def work(self) -> None:
@@ -76,10 +83,12 @@ class Gpsd(BackgroundPart):
 
     def _read(self, report: Report) -> None:
         self.note_problem(None)
-        if report.kind != "TPV":
+        (followed, fixed_at), now = self._followed, time.monotonic()
+        if report.kind != "TPV" or (report.device != followed and now - fixed_at < FOLLOW_S):
             return
-        state = VehicleState()
-        if report.mode >= LEAST_FIX and report.status not in NOT_MEASURED:
+        fixed = report.mode >= LEAST_FIX and report.status not in NOT_MEASURED
+        self._followed, state = (report.device, now if fixed else -math.inf), VehicleState()
+        if fixed:
             # One fix is reported again as each of its sentences comes in.
             if report.speed is None or (report.time and report.time == self._fix_time):
                 return
@@ -91,4 +100,4 @@ class Gpsd(BackgroundPart):
                 if report.lat is None or report.lon is None
                 else (round(report.lat, 6), round(report.lon, 6)),
             )
-        self._vehicle.report(self.name, self._debouncer.filter(state, time.monotonic()))
+        self._vehicle.report(self.name, self._debouncer.filter(state, now))

@@ -44,8 +44,8 @@ def watch(path, **settings):
 @pytest.mark.parametrize(
     ("squeeze", "setting", "scale"),
     [
-        ("scale=240:360", None, (0.5, 1)),
-        ("scale=480:180", None, (1, 0.5)),
+        ("scale=240:360,setsar=2", None, (0.5, 1)),
+        ("scale=480:180,setsar=1/2", None, (1, 0.5)),
         ("scale=240:360,setsar=1", 2, (0.5, 1)),
         ("setsar=2", 1, (1, 1)),
     ],
@@ -54,12 +54,14 @@ def test_a_squeezed_sleeper_alarms_and_is_placed_in_the_files_own_pixels(
     nap, tmp_path, squeeze, setting, scale
 ):
     squeezed = ffmpeg(nap, f"-vf {squeeze} -preset ultrafast -crf 10", tmp_path / "a.mp4")
+    with VideoFile(squeezed, pixel_aspect=setting) as video:
+        assert next(iter(video)).pixels.shape == (360, 480)
     alarmed, eyes = watch(squeezed, pixel_aspect=setting)
     assert alarmed and eyes == pytest.approx((watch(nap)[1] + 0.5) * scale - 0.5, abs=2)
 
 
 def test_a_video_that_is_stored_on_its_side_is_stretched_the_right_way(nap, tmp_path):
-    lying = ffmpeg(nap, "-t 0.2 -vf scale=240:360", tmp_path / "a.mp4")
+    lying = ffmpeg(nap, "-t 0.2 -vf scale=240:360,setsar=2", tmp_path / "a.mp4")
     turned = ffmpeg(lying, "-c copy -metadata:s:v rotate=90", tmp_path / "b.mp4")
     with VideoFile(turned) as video:
         assert next(iter(video)).pixels.shape in {(480, 360), (360, 480)}

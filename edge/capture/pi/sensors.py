@@ -48,12 +48,12 @@ def import_picamera2() -> ModuleType:
     except (ImportError, ValueError) as error:  # ValueError: built for another NumPy.
         if isinstance(error, ModuleNotFoundError) and error.name == "picamera2":
             raise HardwareError(
-                "no Pi camera: picamera2 is not installed. On a Raspberry Pi run "
-                "systemd/install.sh; elsewhere try --source 0 for a webcam, or lidwatch demo"
+                "no Pi camera: picamera2 is not installed. On a Raspberry Pi, run `make install` "
+                "in the checkout; elsewhere try --source 0 for a webcam, or lidwatch demo"
             ) from error
         raise HardwareError(
-            f"picamera2 does not load ({error}): it must come from apt, with apt's NumPy; "
-            "systemd/install.sh sees to both"
+            f"picamera2 does not load ({error}): it must come from apt, with apt's NumPy. "
+            "The package that `make install` builds uses both"
         ) from error
     return picamera2
 

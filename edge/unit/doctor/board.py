@@ -13,7 +13,7 @@ from edge.errors import HardwareError
 from edge.settings import Settings
 from edge.settings.hardware import UART_PINS
 from edge.unit.doctor.finding import Finding, judged
-from edge.unit.service import fstab_options, journal_problem
+from edge.unit.service.mounts import fstab_options, journal_problem
 from edge.vehicle.ignition import Ignition
 
 DEVICE_PATTERNS = ("video*", "media*", "dma_heap/vidbuf*", "dma_heap/linux,cma", "gpiochip*")

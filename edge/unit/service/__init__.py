@@ -26,6 +26,3 @@ def read(path: Path) -> bytes:
         return path.read_bytes()
     except OSError:
         return b""
-
-
-from edge.unit.service.mounts import MOUNTS, fstab_options, journal_problem, mount_table  # noqa: E402, F401

@@ -1,4 +1,4 @@
-"""J1939 through python-can's serial adapter driver, and a real gpsd, each on a pseudo-terminal."""
+"""J1939 through a serial adapter, and a real gpsd, each on a pseudo-terminal."""
 
 import io
 import itertools
@@ -8,25 +8,53 @@ import shutil
 import socket
 import subprocess
 import threading
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
+import can
 import msgspec
 import pytest
+from gpiozero.pins.mock import MockFactory
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edge.errors import InputError
 from edge.feedback import VehicleState
+from edge.outputs.hub import Outputs
 from edge.settings import Settings
 from edge.unit.doctor.io_checks import check_outputs
+from edge.vehicle.inputs import VehicleInputs
 from edge.vehicle.j1939 import GROUPS, J1939Reader
 from edge.vehicle.readings import Vehicle
 from tests.outputs.driving import Cab
 from tests.outputs.samples import nmea
-from tools.measure.delivery_rig import killed_at_exit, wait_until
+from tests.vehicle.adapters import Canable, Lawicel, NoListenOnly, QuietCanable, plugged_in
+from tools.measure.delivery_rig import SerialHost, killed_at_exit, wait_until
 
 GPSD = shutil.which("gpsd", path=f"{os.environ.get('PATH')}:/usr/sbin")
 CARDS = b"D  DF00001234567801*D  DF00007654321001*"
+
+
+@pytest.fixture
+def host(tmp_path):
+    with SerialHost(tmp_path / "tty") as host:
+        yield host
+
+
+@pytest.fixture
+def start(tmp_path, monkeypatch):
+    """The inputs, and outputs that read them."""
+    monkeypatch.setenv("STATE_DIRECTORY", str(tmp_path))
+    with ExitStack() as stack:
+
+        def start(stdout=None, **tables):
+            settings = msgspec.convert(tables, Settings)
+            inputs = stack.enter_context(VehicleInputs(settings, live=True))
+            lines = stdout or io.BytesIO()
+            outputs = Outputs(settings, "camera", lines, False, vehicle=inputs.vehicle)
+            outputs.parts += inputs.parts
+            return stack.enter_context(outputs)
+
+        yield start
 
 
 def wheels(kmh, sender=0x00):
@@ -111,7 +139,8 @@ def test_text_that_is_no_id_signs_the_last_driver_out(text):
     assert vehicle.state().driver_id is None
 
 
-def test_the_ignition_pin_is_part_of_the_state(start, pins, monkeypatch):
+def test_the_ignition_pin_is_part_of_the_state(start, monkeypatch):
+    pins = MockFactory()
     monkeypatch.setattr("edge.vehicle.ignition.open_pin_factory", lambda: pins)
     outputs = start(ignition={"pin": 24, "off_level": "low", "off_delay_s": 0})
     assert outputs.vehicle().ignition is True
@@ -169,7 +198,8 @@ def slcan(*frames):
 def test_j1939_mutes_and_unmutes_names_the_driver_and_is_only_listened_to(start, host, monkeypatch):
     stdout, adapter = io.BytesIO(), {"can_interface": "slcan", "can_channel": str(host.path)}
     cab = Cab(start(stdout=stdout, vehicle=adapter))
-    wait_until(lambda: host.read().endswith(b"L\rL\r"))
+    wait_until(lambda: host.read().endswith(b"L\r"))
+    wait_until(lambda: host.write(slcan(wheels(50))) or cab.outputs.vehicle().speed_kmh)
     host.write(b"T18F\rTzz\r" + slcan((0x0CF00400, bytes(8)), *broadcast(CARDS)))
     wait_until(lambda: cab.outputs.vehicle().driver_id == "D DF00001234567801")
 
@@ -177,8 +207,8 @@ def test_j1939_mutes_and_unmutes_names_the_driver_and_is_only_listened_to(start,
         return repeated(host.write, lambda: slcan(wheels(kmh), (0x0CF00400, bytes(8))))
 
     mutes_and_unmutes(cab, "j1939", at_speed, stdout, monkeypatch)
-    # The bit rate, listen-only and close. Never "open", and never a frame.
-    assert set(host.read().split()) == {b"S5", b"L", b"C"}
+    # The bit rate, the version, listen-only and close. Never "open", and never a frame.
+    assert set(host.read().split()) == {b"S5", b"V", b"L", b"C"}
 
 
 def test_a_can_adapter_that_is_unplugged_is_reported_and_taken_up_again(start, host, monkeypatch):
@@ -193,6 +223,53 @@ def test_a_can_adapter_that_is_unplugged_is_reported_and_taken_up_again(start, h
     outputs.close()
     monkeypatch.setattr("edge.unit.doctor.io_checks.LISTEN_S", 0.1)
     assert "no speed came" in problem("j1939", **adapter)
+
+
+@pytest.mark.parametrize("make", [Lawicel, Canable, QuietCanable])
+def test_each_kind_of_adapter_is_opened_and_only_ever_listens(start, host, make):
+    with plugged_in(adapter := make(), host, repeated, slcan(wheels(72))):
+        outputs = start(vehicle={"can_interface": "slcan", "can_channel": f"{host.path}@500000"})
+        wait_until(lambda: outputs.vehicle().speed_kmh == 72 and not outputs.stuck())
+    assert adapter.modes == {"closed", "silent"}
+
+
+def test_an_adapter_that_cannot_just_listen_is_never_opened_and_is_named(host):
+    with plugged_in(adapter := NoListenOnly(), host, repeated, slcan(wheels(72))):
+        assert "listen-only" in problem("j1939", can_interface="slcan", can_channel=str(host.path))
+    assert adapter.modes == {"closed"}
+
+
+def test_a_port_that_never_answers_is_named(host):
+    assert "no answer" in problem("j1939", can_interface="slcan", can_channel=str(host.path))
+
+
+def test_other_interfaces_go_through_python_can(start):
+    outputs = start(vehicle={"can_interface": "virtual", "can_channel": "truck"})
+    identifier, data = wheels(64)
+    with can.Bus("truck", "virtual") as truck:
+        frame = can.Message(arbitration_id=identifier, data=data)
+        wait_until(lambda: truck.send(frame) or outputs.vehicle().speed_kmh == 64)
+
+
+def test_a_second_receiver_with_no_fix_does_not_blank_the_first(start, monkeypatch):
+    reports = [
+        ("a", 3, 20),
+        ("b", 1, None),
+        ("a", 3, 21),
+        ("b", 3, 25),
+        ("a", 1, None),
+        ("b", 3, 25),
+    ]
+    speeds = []
+    monkeypatch.setattr(Vehicle, "report", lambda _, origin, state: speeds.append(state.speed_kmh))
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        start(vehicle={"gpsd": f"127.0.0.1:{server.getsockname()[1]}"})
+        with server.accept()[0] as gpsd:
+            for device, mode, speed in reports:
+                report = {"class": "TPV", "device": device, "mode": mode, "speed": speed}
+                gpsd.sendall(json.dumps(report).encode() + b"\n")
+            wait_until(lambda: len(speeds) >= 4)
+    assert speeds == [72, 75.6, None, 90]
 
 
 @pytest.mark.skipif(GPSD is None, reason="gpsd is not installed")
@@ -232,6 +309,7 @@ def test_a_real_gpsd_mutes_and_unmutes(start, host, monkeypatch):
         {"gpsd": "localhost:port"},
         {"gpsd": ":2947"},
         {"can_channel": "can0", "can_interface": "socket-can"},
+        {"can_channel": "tty", "can_interface": "slcan", "can_bitrate": 251_000},
     ],
 )
 def test_a_wrong_address_is_refused_by_name(start, table):
