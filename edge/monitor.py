@@ -30,12 +30,11 @@ def warm_up() -> None:
         package.warm_up()
 
 
-class Monitor(Judge):
+class Monitor:
     def __init__(self, settings: Settings | None = None, judge: Judge | None = None) -> None:
         """Pass a `judge` to go on using it beside the monitor, as for faults and outages."""
         settings = settings or Settings()
-        super().__init__(settings)
-        self._judge = judge or self
+        self._judge = judge or Judge(settings)
         warm_up()
         self._observer = Observer(settings)
         self.observation = Observation(-math.inf, -1)
@@ -54,13 +53,17 @@ class Monitor(Judge):
         """The frame's own event first, then any blink, alerts and status."""
         began = time.thread_time()
         frame = self._checked(frame)
-        if self.stands_by(vehicle):
+        if self._judge.stands_by(vehicle):
             self.observation = Observation(frame.t, frame.index, driver=self.observation.driver)
         else:
             cabin = self._observer.cabin
             cabin.alarming, cabin.moving = self._judge.alarming, vehicle.moving
             self.observation = self._observer.observe(frame)
         return self._judge.judge(self.observation, vehicle, began)
+
+    def finish(self) -> list[Event]:
+        """Ends every live alert; the last event is the summary."""
+        return self._judge.finish()
 
     def _checked(self, frame: Frame) -> Frame:
         if not self.observation.t < frame.t < math.inf:

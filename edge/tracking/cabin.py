@@ -121,7 +121,8 @@ class Cabin:
         for head, occupant in zip(heads, matches, strict=True):
             if occupant is None:
                 self._add(head, t)
-            else:
+            # Two heads do not fit in one place: this is a lookalike, or else the track strayed.
+            elif occupant.track is not followed or followed.sure_at < t:
                 occupant.track.place(head, t)
         for occupant in self._occupants:
             track, unseen_s = occupant.track, t - occupant.track.seen_at
@@ -138,7 +139,7 @@ class Cabin:
         self._occupants = kept[:MOST_OCCUPANTS]
         self._elect(dt)
         self._cut = False
-        if self.followed:
+        if self.followed and self.followed.sure_at == t:
             for other in self._occupants:
                 if other is not self.driver:
                     self._note_passenger(other, dt, seen_again=other in matches)
@@ -171,7 +172,6 @@ class Cabin:
             (self._unlikeness(occupant, head), index, occupant)
             for index, head in enumerate(heads)
             for occupant in self._occupants
-            if occupant.track is not self.followed
         ]
         for unlikeness, index, occupant in sorted(pairings, key=lambda pairing: pairing[0]):
             if unlikeness < math.inf and matches[index] is None and occupant not in matches:
@@ -224,9 +224,8 @@ class Cabin:
         lead, wait_s = OUTRANKING_LEAD, min(OUTRANKING_S, driver.tenure_s / 2)
         if driver.usual_size < SMALLEST_READABLE:
             wait_s = 0
-        if self.alarming or self.moving:
-            if self.alarming or driver.tenure_s > SETTLING_S:
-                lead = math.inf
+        if self.alarming or (self.moving and driver.tenure_s > SETTLING_S):
+            lead = math.inf
         elif other.stood_in_for:
             lead, wait_s = RETURNING_LEAD, 0
         elif self.followed is None:

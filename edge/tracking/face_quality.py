@@ -13,12 +13,12 @@ from edge.observations import Impairment
 CHECK_EVERY_S = 0.29
 MARGIN = 0.3
 """Round the eyes, in eye distances."""
-CELLS, LEAST_CHANGE = (8, 8), 4
+CELLS, LEAST_CHANGE = (8, 8), 6
 """In grey levels, in any cell. A new key frame changes a picture by less, and a blink by more."""
 NOISY_SHARE = 0.25
 """A live sensor changes more of the pixels than this from one frame to another."""
 DEAD_GAIN, DEAD_OVER = 0.1, 0.3
-FROZEN_AFTER_S, STILL_SLEEPER_S = 4.0, 20.0
+FROZEN_AFTER_S, STILL_SLEEPER_S = 3.5, 20.0
 """Compression can hold a sleeper perfectly still, but only until the next key frame."""
 
 PATCH, APART = (36, 80), 44

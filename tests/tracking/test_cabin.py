@@ -173,3 +173,15 @@ def test_a_seat_region_settles_the_doubt_unless_it_holds_a_nearer_face_too():
     assert not cabin_after((20, DRIVER, LARGER_PASSENGER), **half).in_doubt
     assert not cabin_after((5, DRIVER), (20, DRIVER, face(500, 60)), **half).in_doubt
     assert cabin_after((5, face(500, 60)), (20, DRIVER, face(500, 60)), **half).in_doubt
+
+
+def test_a_lookalike_on_the_drivers_collar_is_nobody():
+    cabin = cabin_after((5, DRIVER), (20, DRIVER, face(380)))
+    assert (cabin.followed.head, cabin.in_doubt) == (DRIVER, False)
+
+
+def test_a_track_that_has_strayed_from_the_drivers_face_is_put_back_on_it():
+    cabin = cabin_after((10, DRIVER), moving=0)
+    cabin.followed.place(face(350)._replace(score=0.0), 10.0)
+    cabin.note_faces([DRIVER], 10.0)
+    assert (cabin.followed.head, cabin.passengers) == (DRIVER, [])

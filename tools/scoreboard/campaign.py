@@ -13,7 +13,7 @@ from tools.scoreboard.figures import Board, Failure
 from tools.scoreboard.rules import CLOSURES, Run
 from tools.scoreboard.trials import Trial
 
-DRAWS, ONSET_S, ASLEEP_S, MOST_SILENCE_S = 1000, 5, 11, 10
+DRAWS, ONSET_S, ASLEEP_S, MOST_SILENCE_S = 1000, 7, 11, 10
 
 
 def draw(seed: int) -> list[str]:
@@ -30,7 +30,8 @@ def campaign_trials() -> Iterator[Trial]:
                 staged, sleeper, faults, Stage(ONSET_S, who == "asleep", seed), ASLEEP_S
             )
             brief = who == "awake"  # A sleep is played out, since its alarm might end too soon.
-            yield Trial(sleeper.file, f"draw {seed:03} {who}: {' + '.join(faults)}", frames, brief)
+            way, speed = f"draw {seed:03} {who}: {' + '.join(faults)}", (90, None)[seed // 4 % 2]
+            yield Trial(sleeper.file, way, frames, brief, speed_kmh=speed)
 
 
 def passed_in_silence(run: Run) -> bool:

@@ -101,9 +101,9 @@ def _lowered(shot: Shot, share: float) -> Shot:
 
 
 def other_seat(shots: Shots, stage: Stage) -> Iterator[Shot]:
-    """The passenger sits down first. The driver has come by half way to the onset."""
+    """The passenger sits down first. The driver has come 3 s before the onset."""
     shots = list(shots)
-    arriving = (_lowered(shot, 2 * (stage.onset / 2 - shot.t)) for shot in shots)
+    arriving = (_lowered(shot, 2 * (stage.onset - 3 - shot.t)) for shot in shots)
     return _beside(arriving, [shot for shot in shots if shot.t < stage.onset], 0.8, 0)
 
 

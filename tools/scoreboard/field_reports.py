@@ -92,7 +92,7 @@ def score_report(board: Board, trial: Trial, run: Run) -> None:
     board.want(f"Right result: {trial.name}", REPORTS[trial](run), Failure(trial.name), 100)
 
 
-ONSET_S = 6
+ONSET_S = 8
 
 
 def alarms(run: Run) -> bool:
@@ -130,10 +130,9 @@ ROWS: dict[str, Callable[[Run], bool]] = {
 def fault_trials() -> Iterator[Trial]:
     for seed, sleeper in enumerate(grafts.sleepers("still")):
         for row in ROWS:
-            slump = row == "slump"
-            stage, seconds = Stage(ONSET_S, True, seed), 20 if slump else 11
+            stage, seconds = Stage(ONSET_S, True, seed), 20 if row == "slump" else 11
             frames = partial(staged, sleeper, row.split(" + "), stage, seconds)
-            yield Trial(sleeper.file, f"fault: {row}", frames, speed_kmh=90 if slump else None)
+            yield Trial(sleeper.file, f"fault: {row}", frames, speed_kmh=90)
 
 
 def score_fault(board: Board, trial: Trial, run: Run) -> None:
