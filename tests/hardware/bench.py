@@ -1,21 +1,18 @@
 """The real camera and strobe code, wired to the fakes."""
 
-import threading
-import time
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import msgspec
 
 from edge.capture.pi.camera import PiCamera
-from edge.capture.pi.clock import Clock
 from edge.feedback import CaptureHint
 from edge.frames import Frame, Light
 from edge.settings import Settings
-from tests.hardware.fake_picamera2 import Board, fake_picamera2
 from tests.hardware.fake_sensor import OV9281, FakeSensor, Truth
 from tests.hardware.virtual_clock import VirtualClock
 from tests.hardware.wired_pins import WiredPins
+from tools.fakes.fake_picamera2 import Board, fake_picamera2
 
 SMALL = (80, 64)
 EYES = (32 + 26j, 48 + 26j)
@@ -34,15 +31,6 @@ class Shot(NamedTuple):
     def wrong(self):
         """Called bright or dark, though that ring alone did not light all of every row."""
         return self.paired and self.frame.light is not SHOWN_BY.get(self.truth.ring)
-
-
-class RealClock(Clock):
-    def repeat_punctually(self, step):
-        def run():
-            while (due := step()) is not None:
-                time.sleep(max(0, due - self.now()))
-
-        threading.Thread(target=run, name="fake camera", daemon=True).start()
 
 
 def settings_with(**tables):

@@ -20,7 +20,7 @@ from edge.observations import Observation
 from edge.outputs.taps import Tap
 from edge.settings import Settings
 from edge.unit.pipeline import Pipeline
-from tools.measure.paced_camera import BROWSER, PacedCamera
+from tools.fakes.paced_camera import BROWSER, PacedCamera
 
 
 class Stopwatch(Tap):
@@ -39,7 +39,7 @@ class Stopwatch(Tap):
 
 def serve(frames: list[Frame], job: dict[str, Any]) -> Stopwatch:
     from edge.unit.feed import Feed
-    from tools.measure.paced_pi import PacedPi
+    from tools.fakes.paced_pi import PacedPi
 
     viewed = job["way"] == "clips and view"
     sections = {"mqtt": {"url": job["mqtt"]}, "serial": {"port": job["serial"]}}

@@ -19,8 +19,8 @@ from edge.sim import Person, Script, SimulatedCab
 from edge.unit.aim.live import LiveView
 from edge.unit.aim.server import AimServer
 from edge.unit.pipeline import Pipeline
+from tools.fakes.paced_camera import BROWSER, PacedCamera
 from tools.measure.delivery_rig import killed_at_exit
-from tools.measure.paced_camera import BROWSER, PacedCamera
 
 FPS = 60
 

@@ -7,25 +7,35 @@ Frames marked bright and dark are a night drive, and each is sent when its ring 
 Any others are daylight, which the rings do not change. The pictures ignore the exposure.
 """
 
+import threading
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import count, takewhile
 from math import inf
+from types import SimpleNamespace
 
 import numpy as np
 from gpiozero.pins.mock import MockFactory, MockPin
 from msgspec.structs import replace
 
 from edge.capture.pi.camera import PiCamera, favour_the_strobe
+from edge.capture.pi.clock import Clock
 from edge.capture.pi.exposure import LINEAR
 from edge.frames import Frame, Light, Pixels
 from edge.settings import Settings
-from tests.hardware.bench import RealClock
-from tests.hardware.fake_picamera2 import Board, CompletedRequest, fake_picamera2
-from tests.hardware.fake_sensor import OV9281
+from tools.fakes.fake_picamera2 import Board, CompletedRequest, fake_picamera2
 
 DELIVERY_S = 0.008
+
+
+class RealClock(Clock):
+    def repeat_punctually(self, step):
+        def run():
+            while (due := step()) is not None:
+                time.sleep(max(0, due - self.now()))
+
+        threading.Thread(target=run, name="fake camera", daemon=True).start()
 
 
 class RingPin(MockPin):
@@ -46,7 +56,13 @@ class RingPin(MockPin):
 
 
 class PacedPi(PiCamera):
-    model = OV9281
+    model = SimpleNamespace(
+        name="ov9281",
+        raw_format="R10_CSI2P",
+        mode=(640, 400),
+        shortest_period_us=4035,
+        autofocus=False,
+    )
 
     def __init__(self, frames: Sequence[Frame], seconds: float) -> None:
         self.fake_seconds = 0.0

@@ -1,0 +1,1 @@
+"""Stand-ins for cameras, which the benchmark and the tests share."""
