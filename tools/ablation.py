@@ -23,12 +23,12 @@ from edge.infrared import NO_PUPILS, InfraredTracker, pairing, pupil_tracker, re
 from edge.kernels import Floats, kernel
 from edge.kernels.formulas import logistic
 from edge.monitor import Monitor
+from edge.office.evaluate import rules
+from edge.office.evaluate.run import summarise
 from edge.sim import Person, Script, SimulatedCab, relight
 from edge.visible import PupilLocator, locator
 from tools import mesh
 from tools.data import BUILD, ROOT, data_folder, load_mesh
-from tools.scoreboard import rules
-from tools.scoreboard.watchers import summarise
 
 WITHIN, OPEN_GAP = 0.05, 0.07
 SHUT = (5.0, 7.0)

@@ -11,8 +11,8 @@ from edge.capture.video import VideoFile
 from edge.events import Alert
 from edge.locate import locate
 from edge.monitor import Monitor
+from edge.office.evaluate.run import CLOSURES
 from tools.data import labelled_eyes, worse_eye_error
-from tools.scoreboard.rules import CLOSURES
 
 
 def watch(frames):

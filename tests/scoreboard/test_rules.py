@@ -2,10 +2,11 @@
 
 import pytest
 
-from tools.scoreboard import cab, rules
+from edge.office.evaluate import rules
+from edge.office.evaluate.run import Alert, Run, face_state
+from tools.scoreboard import cab, videos
 from tools.scoreboard.faces import light_angle
 from tools.scoreboard.figures import Board, Failure, table, worse
-from tools.scoreboard.rules import Alert, Run
 from tools.scoreboard.trials import Trial
 
 
@@ -18,7 +19,7 @@ def said(*alerts):
     [(["closed", "open"], "o"), (["unknown", "closed"], "s"), (["unknown"] * 2, "u"), ([], "-")],
 )
 def test_a_face_is_open_if_an_eye_is_and_else_shut_if_one_is(eyes, state):
-    assert rules.face_state(eyes) == state
+    assert face_state(eyes) == state
 
 
 def test_closures_must_alarm_from_1_3_s_unless_they_touch_a_yawn():
@@ -57,9 +58,9 @@ def test_a_true_alarm_that_escalates_after_the_eyes_open_is_false():
 
 def test_a_yawn_may_alarm_only_after_3_s_of_shut_eyes():
     yawn, shut = (2, 7), [(2.5, 6.5)]
-    assert rules.alarms_in_yawn(said(("microsleep", 3.5, 6.5)), yawn, shut) == [3.5]
-    assert rules.alarms_in_yawn(said(("microsleep", 5.5, 7), ("sleep", 5.5, 7)), yawn, shut) == []
-    assert rules.alarms_in_yawn(said(("microsleep", 5.5, 7)), yawn, []) == [5.5]
+    assert videos.alarms_in_yawn(said(("microsleep", 3.5, 6.5)), yawn, shut) == [3.5]
+    assert videos.alarms_in_yawn(said(("microsleep", 5.5, 7), ("sleep", 5.5, 7)), yawn, shut) == []
+    assert videos.alarms_in_yawn(said(("microsleep", 5.5, 7)), yawn, []) == [5.5]
 
 
 def test_each_labelled_event_is_matched_once():
@@ -75,17 +76,17 @@ def test_each_labelled_event_is_matched_once():
 
 def test_alerts_are_the_same_in_kind_number_and_time():
     run = said(("microsleep", 5, 6))
-    assert rules.same_alerts(run, said(("microsleep", 5.2, 7)))
+    assert videos.same_alerts(run, said(("microsleep", 5.2, 7)))
     for other in (said(), said(("distracted", 5, 6)), said(("microsleep", 9, 10))):
-        assert not rules.same_alerts(run, other)
+        assert not videos.same_alerts(run, other)
 
 
 @pytest.mark.parametrize(
     ("way", "alerts", "line", "count"),
     [
-        ("asleep: shaking", [("microsleep", 4, 14)], "Cab: sleepers alarmed on time", 1),
-        ("asleep: shaking", [("microsleep", 2.8, 14)], "Cab: sleepers alarmed on time", 0),
-        ("asleep: shaking", [("driver_unseen", 8, 14)], "Cab: sleepers alarmed on time", 0),
+        ("asleep: shaking", [("microsleep", 4, 14)], "Cab: still sleepers alarmed on time", 1),
+        ("asleep: shaking", [("microsleep", 2.8, 14)], "Cab: still sleepers alarmed on time", 0),
+        ("asleep: shaking", [("driver_unseen", 8, 14)], "Cab: still sleepers alarmed on time", 0),
         (
             "asleep: upside down",
             [("driver_unseen", 8, 14)],
@@ -99,7 +100,7 @@ def test_alerts_are_the_same_in_kind_number_and_time():
 )
 def test_only_the_worse_conditions_let_a_fault_stand_for_an_alarm(way, alerts, line, count):
     board = Board()
-    cab.score_cab(board, Trial("a clip", way, list), said(*alerts))
+    cab.score_sleeper(board, Trial("a clip", f"still {way}", list), said(*alerts))
     assert board.column()[line] == (count, 1)
 
 

@@ -4,7 +4,8 @@ import numpy as np
 from pytest import approx
 
 from edge.events import Alert, AlertKind
-from tools.scoreboard import watchers
+from edge.office.evaluate.run import summarise
+from tools.scoreboard import peer, watchers
 from tools.scoreboard.trials import Trial, at_rate, noisy
 
 
@@ -16,7 +17,7 @@ def test_a_change_of_level_is_not_a_new_alert():
         Alert(6, kind, "start", continued=True),
         Alert(8, kind, "end"),
     ]
-    assert watchers.summarise(events).alerts == [("distracted", 3, 8, "long_glance")]
+    assert summarise(events).alerts == [("distracted", 3, 8, "long_glance")]
 
 
 def test_kept_observations_replay_to_the_same_run(tmp_path):
@@ -27,14 +28,23 @@ def test_kept_observations_replay_to_the_same_run(tmp_path):
     assert watchers.replay(tmp_path)(trial) == live
 
 
+def mediapipe_saw(letters):
+    """At 20 frames a second: o(pen), s(hut), y for shut with the mouth wide, or - for no face."""
+    ratios = {"o": (0.3, 0), "s": (0.05, 0), "y": (0.05, 0.8), "-": (np.nan, np.nan)}
+    measured = np.array([(n / 20, *ratios[x], 0, 0, 9, 0) for n, x in enumerate(letters)])
+    return peer.decide(measured, threshold=0.15)
+
+
 def test_mediapipes_timers_outlast_a_misread_frame():
-    timers = watchers.Timers()
-    for n, state in enumerate("o" * 20 + "sss" + "o" * 17 + "sssso" * 16 + "o" * 20 + "-" * 170):
-        timers.see(n / 20, state)
-    run = timers.run()
+    run = mediapipe_saw("o" * 20 + "sss" + "o" * 17 + "sssso" * 16 + "o" * 20 + "-" * 170)
     starts = {alert.kind: alert.start for alert in run.alerts}
     assert starts == approx({"microsleep": 3, "sleep": 5, "driver_unseen": 15})
     assert run.blinks == [(1, 1.1)]
+
+
+def test_mediapipe_is_excused_a_yawn_for_3_s():
+    assert mediapipe_saw("o" * 20 + "y" * 55 + "o" * 20).alerts == []
+    assert mediapipe_saw("o" * 20 + "y" * 80).starts("microsleep", "sleep") == approx([4, 4])
 
 
 def test_noise_has_its_stated_strength_and_is_fresh_each_frame():

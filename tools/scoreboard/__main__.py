@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import pkgutil
 import sys
 import time
@@ -9,23 +10,24 @@ from pathlib import Path
 
 import cv2
 
+from edge.office.evaluate.run import Alert, Run
 from tools.data import BUILD
-from tools.scoreboard import parts, sheets, watchers
-from tools.scoreboard.figures import REFERENCES, load_column, store_column, table, worse
-from tools.scoreboard.rules import Alert, Run
+from tools.scoreboard import parts, peer, sheets, watchers
+from tools.scoreboard.figures import REFERENCES, Board, load_column, store_column, table, worse
 
 RESULTS = BUILD / "scoreboard"
-RELEASE, PEER = "d92492f", "mediapipe"
+RELEASE, PEER = "db3ce40", "mediapipe"
 
 
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m tools.scoreboard", description=__doc__)
     option = parser.add_argument
-    option("parts", nargs="*", help=f"any of {', '.join(parts.PARTS)}; all if none is given")
+    option("parts", nargs="*", help=f"any of {', '.join(parts.PARTS)}; by default, all but two")
     option("--only", default="", metavar="REGEX", help="the trials to play, such as 'p31_1|cew'")
     option("--quick", action="store_true", help="only the trials that the tests play")
     option("--name", help="of the column, and of its folder")
-    option("--checkout", type=Path, metavar="DIR", help="score this checkout's edge")
+    option("--jobs", type=int, default=1, metavar="N", help="how many processes play the trials")
+    option("--models", default="default", help="the `models` setting, such as open")
     option("--monitor", metavar="MODULE:FUNCTION", help="makes each monitor, for an ablation")
     option("--mediapipe", action="store_true", help="score MediaPipe; use its environment's python")
     option("--keep", action="store_true", help="keep the observations, for --replay")
@@ -38,26 +40,22 @@ def arguments() -> argparse.Namespace:
     args = parser.parse_args()
     if unknown := set(args.parts) - parts.PARTS.keys():
         parser.error(f"no part is called {unknown.pop()}; there are {', '.join(parts.PARTS)}")
-    if args.checkout and not (args.checkout / "edge").is_dir():
-        parser.error(f"{args.checkout} is not a checkout of lidwatch")
     if args.store and (args.only or args.parts):
         parser.error("a reference is a whole column: after playing some parts, use --show --store")
     unusual = (args.mediapipe and PEER) or (args.replay and "replay") or (args.quick and "quick")
-    args.name = (
-        args.name or unusual or (args.checkout and args.checkout.resolve().name) or "current"
-    )
+    args.name = args.name or unusual or Path(args.models).name
+    if args.mediapipe and not (args.parts or args.only):
+        args.parts, args.only = peer.PARTS, peer.ONLY
     return args
 
 
 def watcher(args: argparse.Namespace) -> watchers.Watcher:
     if args.mediapipe:
-        return watchers.mediapipe()
-    if args.checkout:
-        sys.path.insert(0, str(args.checkout.resolve()))
+        return peer.mediapipe()
     if args.replay:
         return watchers.replay(RESULTS / args.replay / "observations")
     keep = RESULTS / args.name / "observations" if args.keep else None
-    return watchers.lidwatch(args.monitor and pkgutil.resolve_name(args.monitor), keep)
+    return watchers.lidwatch(args.monitor and pkgutil.resolve_name(args.monitor), keep, args.models)
 
 
 def load_runs(name: str) -> parts.Runs:
@@ -69,23 +67,25 @@ def load_runs(name: str) -> parts.Runs:
 
 
 def main() -> None:
-    args, began = arguments(), time.process_time()
+    args, began = arguments(), time.monotonic()
     cv2.setNumThreads(0)
     folder = RESULTS / args.name
     folder.mkdir(parents=True, exist_ok=True)
-    chosen = parts.select(args.parts or parts.PARTS, args.only, args.quick)
+    chosen = parts.select(args.parts or parts.USUAL, args.only, args.quick)
     trials = {trial.name: trial for part in chosen.values() for trial in part}
     if not trials:
         sys.exit(f"No trial's name holds {args.only!r}.")
     if not args.show:
         skip = load_runs(args.name) if args.resume else {}
         with (folder / "runs.jsonl").open("a", buffering=1) as file:
-            for name, run in parts.play(chosen, watcher(args), skip):
+            for name, run in parts.play(chosen, watcher(args), skip, args.jobs):
                 print(json.dumps([name, vars(run)]), file=file)
 
     runs = load_runs(args.name)
     board = parts.score(chosen, runs)
-    if not (args.parts or args.only or args.quick or args.show or args.mediapipe or args.checkout):
+    if args.mediapipe:
+        board = Board({name: figure for name, figure in board.items() if "distracted" not in name})
+    elif not (args.parts or args.only or args.quick):
         from tools.measure.drowsiness import held_out_auc  # It imports edge.
 
         board.add("Drowsiness AUC, of 100", held_out_auc(), 1, [], 75, good=True)
@@ -103,7 +103,8 @@ def main() -> None:
     (folder / "failures.txt").write_text(sheets.listing(board, runs))
     if not args.no_sheets:
         sheets.draw(board, trials, runs, folder / "sheets")
-    print(f"Failures are in {folder}. Processor time: {time.process_time() - began:.0f} s.")
+    took = f"{time.monotonic() - began:.0f} s, and {sum(os.times()[:4]):.0f} s of processor time"
+    print(f"Failures are in {folder}. It took {took}.")
 
 
 if __name__ == "__main__":

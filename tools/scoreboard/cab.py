@@ -1,9 +1,7 @@
-"""Semi-synthetic: real people, awake or with a shut frame held, under a cab's conditions.
-
-`sleepers.csv` is model-labelled: an open frame, the shut one that follows, and the eye centres.
-"""
+"""Semi-synthetic: grafted sleepers, and the same people awake, under a cab's conditions."""
 
 import bisect
+import itertools
 import math
 from collections.abc import Callable, Iterator
 from functools import cache, partial
@@ -13,9 +11,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from tools.scoreboard import rules
+from edge.office.evaluate import rules
+from edge.office.evaluate.run import CLOSURES, Run
+from tools.scoreboard import grafts
 from tools.scoreboard.figures import Board, Failure
-from tools.scoreboard.rules import Run
+from tools.scoreboard.grafts import ASLEEP_S, AWAKE_S
 from tools.scoreboard.trials import (
     SENSOR_NOISE,
     Frames,
@@ -29,7 +29,8 @@ from tools.scoreboard.trials import (
     scaled,
 )
 
-FPS, AWAKE_S, ASLEEP_S, CONTROL_S = 30, 3, 11, 6
+FPS = 30
+CLEAR, SHORT_S, LONG_S = "clear", 1.7, 4
 SHAKE, SHAKE_HZ, EXPOSURE_S = 0.15, 6.5, 1 / 60
 
 
@@ -112,40 +113,53 @@ WORSE: dict[str, Condition] = {
     "upside down": lambda frames, _: each(frames, lambda pixels: cv2.flip(pixels, -1)),
     "eyes 15 px apart": partial(shrunk, apart=15),
 }
-CONDITIONS = {"clear": lambda frames, _: frames} | CAB | WORSE
+CONDITIONS = {CLEAR: lambda frames, _: frames} | CAB | WORSE
 
 
-def played(sleeper: Sleeper, condition: str, asleep: bool) -> Frames:
-    pictures = list(sleeper.awake(AWAKE_S if asleep else CONTROL_S))
-    if asleep:
-        pictures += [clip(sleeper.file)[sleeper.shut_frame][1]] * (ASLEEP_S * FPS)
-    frames = CONDITIONS[condition](timed(pictures), sleeper.eye_distance)
+def played(sleeper: grafts.Sleeper, condition: str, asleep: bool) -> Frames:
+    """A sleep is played for as long as its rule looks at it, since later frames change nothing."""
+    seconds = ASLEEP_S if condition in WORSE else LONG_S if condition == CLEAR else SHORT_S
+    frames = sleeper.frames(AWAKE_S, seconds if asleep else AWAKE_S, asleep)
+    frames = CONDITIONS[condition](frames, sleeper.eye_distance)
     return noisy(frames, 7 if condition == "dim and noisy" else SENSOR_NOISE)
 
 
+def _trial(sleeper: grafts.Sleeper, condition: str, asleep: bool) -> Trial:
+    way = f"{sleeper.face} {'asleep' if asleep else 'awake'}: {condition}"
+    return Trial(sleeper.file, way, partial(played, sleeper, condition, asleep), condition != CLEAR)
+
+
+def graft_trials() -> Iterator[Trial]:
+    return (_trial(sleeper, CLEAR, True) for sleeper in grafts.sleepers())
+
+
 def cab_trials() -> Iterator[Trial]:
-    for file, sleeper in sleepers().items():
-        for condition in CONDITIONS:
-            for asleep, who in ((True, "asleep"), (False, "awake")):
-                frames = partial(played, sleeper, condition, asleep)
-                yield Trial(file, f"{who}: {condition}", frames, ends_at_alarm=True)
+    for sleeper, condition in itertools.product(grafts.sleepers("still"), CAB | WORSE):
+        yield from (_trial(sleeper, condition, asleep) for asleep in (True, False))
 
 
-def score_cab(board: Board, trial: Trial, run: Run) -> None:
+def score_sleeper(board: Board, trial: Trial, run: Run) -> None:
     who, condition = trial.way.split(": ")
-    where, alarms = Failure(trial.name, AWAKE_S + 1), run.starts(*rules.CLOSURES)
-    if who == "awake":
+    where, alarms = Failure(trial.name, AWAKE_S + 1), run.starts(*CLOSURES)
+    if who.endswith("awake"):
         where = Failure(trial.name, min(alarms, default=None))
         board.avoid("Cab: people awake who alarm", bool(alarms), where, 0)
         return
     # An alarm before the eyes shut is a failure, however far the trial was played.
     early = bool(alarms) and alarms[0] < AWAKE_S
-    if condition in WORSE:
+    on_time = not early and rules.on_time(run, AWAKE_S)
+    if who.startswith("busy"):
+        warnings = run.starts(*CLOSURES, "distracted")
+        warned = not early and any(0 <= t - AWAKE_S <= rules.MUST_WARN_S for t in warnings)
+        board.want("Grafts: busy sleepers warned within 3.5 s", warned, where, 100)
+    elif condition == CLEAR:
+        board.want("Grafts: still sleepers alarmed on time", on_time, where, 95)
+        asleep = rules.reaches_sleep(run, (AWAKE_S, AWAKE_S + rules.MUST_REACH_SLEEP_S))
+        board.want("Grafts: still sleepers that reach sleep", asleep, where)
+    elif condition in CAB:
+        board.want("Cab: still sleepers alarmed on time", on_time, where, 95)
+        board.want(f"Cab: still sleepers alarmed on time ({condition})", on_time, where)
+    else:
         silent = early or not rules.alarm_or_fault(run, AWAKE_S)
         board.avoid("Worse cab: neither alarm nor fault", silent, where, 0)
-        board.avoid(f"Worse cab: neither alarm nor fault: {condition}", silent, where)
-        return
-    on_time = not early and rules.on_time(run, AWAKE_S)
-    if condition in CAB:
-        board.want("Cab: sleepers alarmed on time", on_time, where, 95)
-    board.want(f"Cab: sleepers alarmed on time: {condition}", on_time, where)
+        board.avoid(f"Worse cab: neither alarm nor fault ({condition})", silent, where)

@@ -7,10 +7,11 @@ import random
 from collections.abc import Iterator
 from functools import partial
 
-from tools.scoreboard import grafts, rules
+from edge.office.evaluate import rules
+from edge.office.evaluate.run import CLOSURES, Run
+from tools.scoreboard import grafts
 from tools.scoreboard.faults import FAULTS, Stage, staged
 from tools.scoreboard.figures import Board, Failure
-from tools.scoreboard.rules import CLOSURES, Run
 from tools.scoreboard.trials import Trial
 
 DRAWS, ONSET_S, ASLEEP_S, MOST_SILENCE_S = 1000, 7, 11, 10

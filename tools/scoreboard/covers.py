@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from edge.office.evaluate.run import CLOSURES, Run
 from tools.data import data_folder
 from tools.scoreboard.cab import FPS, Sleeper, sleepers, timed
 from tools.scoreboard.faces import held_out
 from tools.scoreboard.figures import Board, Failure
-from tools.scoreboard.rules import CLOSURES, Run
 from tools.scoreboard.trials import Frames, Trial, dimmed, noisy
 
 AWAKE_S, ARRIVING_S, COVERED_S, HANDS_A_PERSON = 1.5, 0.2, 2.5, 5

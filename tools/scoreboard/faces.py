@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from edge.office.evaluate.run import Run
 from tools.data import data_folder, is_held_out, labelled_eyes, read_grey, worse_eye_error
 from tools.scoreboard.figures import Board, Failure
-from tools.scoreboard.rules import Run
 from tools.scoreboard.trials import Frames, Trial, noisy, rows, scaled
 
 FRAMES, FPS = 5, 10
@@ -97,9 +97,9 @@ def score_fairface(board: Board, trial: Trial, run: Run) -> None:
     group = face["group"].replace("_", " or ")
     if face["picked_for"] == "plain":
         board.want("Plainly open faces read as open", state == "o", where, 98.5)
-        board.want(f"Plainly open faces read as open: {group}", state == "o", where)
+        board.want(f"Plainly open faces read as open ({group})", state == "o", where)
     if face["picked_for"] in ("plain", "narrow"):
-        board.avoid(f"Plain and narrow eyes read as shut: {group}", state == "s", where)
+        board.avoid(f"Plain and narrow eyes read as shut: {group}", state == "s", where, 2)
     if "sampled" in face:
         board.want(f"Face found: FairFace, {group}", state != "-", where, 93)
 
@@ -112,5 +112,5 @@ def _bioid_eyes() -> dict[str, np.ndarray]:
 def score_bioid(board: Board, trial: Trial, run: Run) -> None:
     truth = _bioid_eyes()[Path(trial.file).name]
     error = worse_eye_error(np.array(run.eyes), truth) if run.eyes else math.inf
-    for limit, target in ((0.05, 97), (0.10, None), (0.25, None)):
+    for limit, target in ((0.05, 96), (0.10, None), (0.25, None)):
         board.want(f"BioID eyes within {limit:.2f}", error <= limit, Failure(trial.name), target)

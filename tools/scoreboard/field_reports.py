@@ -6,14 +6,15 @@ from functools import partial
 import cv2
 import numpy as np
 
-from tools.scoreboard import grafts, rules
+from edge.office.evaluate import rules
+from edge.office.evaluate.run import CLOSURES, Run
+from tools.scoreboard import grafts
 from tools.scoreboard.cab import sleepers
 from tools.scoreboard.covers import ovals
 from tools.scoreboard.faults import Stage, staged
 from tools.scoreboard.figures import Board, Failure
-from tools.scoreboard.rules import CLOSURES, Run
 from tools.scoreboard.trials import Frames, Trial, clip, each, flickering
-from tools.scoreboard.videos import played, spans
+from tools.scoreboard.videos import labels, played
 
 SLEEPER, SHUT = "clips/eyes_shut.mp4", (4.4, 8.85)
 AWAKE, SWINGING, HEAVY_LIDS = (
@@ -56,12 +57,12 @@ def sleeps_or_says_why(run: Run) -> bool:
 
 
 def only_blinks(run: Run) -> bool:
-    errors = rules.match(run.blinks, spans()[BLINKER, "blink"], rules.BLINK_WITHIN_S)
+    errors = rules.match(run.blinks, labels(BLINKER).sure("blink"), rules.BLINK_WITHIN_S)
     return not run.alerts and not any(errors)
 
 
 def one_closure(run: Run) -> bool:
-    [(start, _)] = spans()[HEAVY_LIDS, "shut"]
+    [(start, _)] = labels(HEAVY_LIDS).sure("shut")
     return len(run.starts(*CLOSURES)) == 1 and rules.on_time(run, start)
 
 

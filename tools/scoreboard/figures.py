@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from tools.scoreboard.rules import Span, match
+from edge.office.evaluate.rules import match
+from edge.office.evaluate.run import Span
 
 Column = dict[str, tuple[float, float]]
 """Each line's count and total."""
-PER_HOUR = "an hour"
+PER_HOUR, IN_ALL = "an hour", "in all"
+"""A line with one of these in its name has hours as its total. Any other is a share."""
 REFERENCES = Path(__file__).with_name("references")
 
 
@@ -65,6 +67,15 @@ class Board(dict[str, Figure]):
         hits = len(found) - len(false)
         self.add(name, 2 * hits, len(found) + len(labelled), failures, target, good=True)
 
+    def missed(self) -> list[str]:
+        """The lines that fall short of their aim."""
+        return [
+            name
+            for name, f in self.items()
+            if f.total and f.target is not None
+            if round(value(name, f.count, f.total) - f.target, 6) * (1 if f.good else -1) < 0
+        ]
+
     def column(self) -> Column:
         return {name: (f.count, round(f.total, 4)) for name, f in self.items() if f.total}
 
@@ -80,6 +91,8 @@ def store_column(name: str, column: Column) -> None:
 
 
 def value(name: str, count: float, total: float) -> float:
+    if IN_ALL in name:
+        return count
     return count / total * (1 if PER_HOUR in name else 100)
 
 
@@ -88,10 +101,12 @@ def cell(name: str, column: Column) -> str:
         return ""
     count, total = column[name]
     figure = value(name, count, total)
+    if IN_ALL in name:
+        return f"{count:.0f} in {60 * total:.1f} min"
     if PER_HOUR in name:
-        return f"{figure:.1f} ({count:.0f})"
+        return f"{figure:.1f} ({count:.0f} in {60 * total:.1f} min)"
     if "F1" in name or "AUC" in name:
-        return f"{figure:.1f}"
+        return f"{figure:.1f}" + f" ({count:.0f}/{total:.0f})" * ("F1" in name)
     return f"{figure:.1f}% ({count:.0f}/{total:.0f})"
 
 
@@ -110,13 +125,13 @@ def worse(board: Board, reference: Column, slack: float = 0.0) -> list[str]:
 def table(board: Board, columns: dict[str, Column]) -> str:
     """In Markdown. The first column is the board's own, and is held to the targets."""
     rows = [["", *columns, "Target"], ["---"] * (len(columns) + 2)]
+    missed = board.missed()
     for name, figure in board.items():
         if not figure.total:
             continue
         target = ""
         if figure.target is not None:
-            excess = value(name, figure.count, figure.total) - figure.target
-            met = excess >= 0 if figure.good else excess <= 0
+            met = name not in missed
             target = f"{'≥' if figure.good else '≤'} {figure.target:g}{'' if met else ' MISSED'}"
         rows.append([name, *(cell(name, column) for column in columns.values()), target])
     widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]

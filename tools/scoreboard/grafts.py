@@ -7,6 +7,7 @@ in two frames. OpenCV follows the eyes from there. Our own monitor had no say.
 
 import itertools
 import math
+import os
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from pathlib import Path
@@ -16,7 +17,7 @@ import cv2
 import numpy as np
 
 from tools.data import BUILD, data_folder
-from tools.scoreboard.trials import Frames, decode, rows
+from tools.scoreboard.trials import Frames, decode, person_and_fold, rows
 
 AWAKE_S, ASLEEP_S = 3, 11
 UPRIGHT = (84, 60)
@@ -36,8 +37,6 @@ class Shot(NamedTuple):
 
 class Sleeper(NamedTuple):
     file: str
-    person: str
-    fold: str
     face: str
     """`still` has the lips at rest. `busy` talks, chews or yawns."""
     first: int
@@ -47,6 +46,14 @@ class Sleeper(NamedTuple):
     blink: int
     onset_eyes: tuple[float, ...]
     blink_eyes: tuple[float, ...]
+
+    @property
+    def person(self) -> str:
+        return person_and_fold(self.file)[0]
+
+    @property
+    def fold(self) -> str:
+        return person_and_fold(self.file)[1]
 
     @property
     def eye_distance(self) -> float:
@@ -74,10 +81,9 @@ def sleepers(face: str | None = None) -> list[Sleeper]:
     """All of them, or only the `still` or the `busy` ones. Nobody is twice in either."""
     found = []
     for row in rows(Path(__file__).with_name("grafts.csv")):
-        words = [row[name] for name in ("file", "person", "fold", "face")]
         numbers = [int(row[name]) for name in ("first", "onset", "last", "blink")]
         eyes = [tuple(map(float, row[name].split())) for name in ("onset_eyes", "blink_eyes")]
-        found.append(Sleeper._make([*words, *numbers, *eyes]))
+        found.append(Sleeper._make([row["file"], row["face"], *numbers, *eyes]))
     return [sleeper for sleeper in found if face in (None, sleeper.face)]
 
 
@@ -142,7 +148,8 @@ def _warps(sleeper: Sleeper, blink: np.ndarray, pictures: list[np.ndarray]) -> n
             cv2.findTransformECC(template, face, step, cv2.MOTION_AFFINE, enough, around, 3)
             warps[index] = warp = warp @ np.r_[step, [[0, 0, 1]]]
     kept.parent.mkdir(parents=True, exist_ok=True)
-    np.save(kept, warps)
+    np.save(unfinished := kept.with_suffix(f".{os.getpid()}.npy"), warps)
+    unfinished.rename(kept)
     return warps
 
 

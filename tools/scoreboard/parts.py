@@ -1,23 +1,27 @@
-"""The parts by name, and how they are played and scored.
+"""The parts by name, and how they are played and scored."""
 
-An ablation is `score(chosen, dict(play(chosen, watchers.lidwatch(make_monitor))))`, where
-`chosen = select(["drives", "blinks"])`.
-"""
-
+import multiprocessing
 import re
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
-from tools.scoreboard import cab, covers, faces, field_reports, videos
-from tools.scoreboard.figures import Board
-from tools.scoreboard.rules import Run
+from edge.office.evaluate.run import Run
+from tools.scoreboard import cab, campaign, covers, faces, field_reports, looks, videos
+from tools.scoreboard.figures import Board, Figure
 from tools.scoreboard.trials import Trial
 from tools.scoreboard.watchers import Watcher
 
 Runs = dict[str, Run]
 Selection = dict[str, list[Trial]]
 """The trials of each part."""
+Played = list[tuple[str, Run]]
+FOLDS = ("fit", "sealed")
+NOTHING_SAID: Runs = defaultdict(lambda: Run("-", seconds=1))
 
 
 class Part(NamedTuple):
@@ -34,18 +38,28 @@ def singly(score_trial: Callable[[Board, Trial, Run], None]) -> Callable[..., No
 
 
 PARTS = {
+    **{
+        name: Part(partial(videos.video_trials, name), singly(videos.score_video))
+        for name in ("awake", "trucks", "drives")
+    },
+    "grafts": Part(cab.graft_trials, singly(cab.score_sleeper)),
+    "cab": Part(cab.cab_trials, singly(cab.score_sleeper)),
+    "gaze": Part(looks.gaze_trials, singly(looks.score_gaze)),
+    "looks": Part(looks.long_look_trials, singly(looks.score_long_look)),
+    "blinks": Part(videos.blink_trials, singly(videos.score_blinks)),
     "faces": Part(faces.face_trials, singly(faces.score_face)),
     "fairface": Part(lambda: faces.stills(list(faces.fairface())), singly(faces.score_fairface)),
     "bioid": Part(lambda: faces.stills(faces.held_out("bioid")), singly(faces.score_bioid)),
-    "blinks": Part(videos.blink_trials, singly(videos.score_blinks)),
-    "cab": Part(cab.cab_trials, singly(cab.score_cab)),
     "covers": Part(covers.cover_trials, singly(covers.score_cover)),
     "reports": Part(field_reports.report_trials, singly(field_reports.score_report)),
-    "drives": Part(videos.drive_trials, singly(videos.score_drive)),
     "conversions": Part(videos.conversion_trials, videos.score_conversions),
+    "faults": Part(field_reports.fault_trials, singly(field_reports.score_fault)),
+    "campaign": Part(campaign.campaign_trials, singly(campaign.score_campaign)),
 }
+USUAL = [name for name in PARTS if name not in ("faults", "campaign")]
+"""Those two take as long as all the rest, so they are played only when they are named."""
 QUICK_CLIPS = (
-    r"000001M_FNN.avi (as|under)|000013F_FBN|eyes_shut.mp4 as|p43_1.mp4 (as it|mirrored|dim)"
+    r"000001M_FNN.avi (as|under)|000013F_FBN.avi as|eyes_shut.mp4 as|p43_1.mp4 (as it|mirrored|dim)"
     r"|(p38_1|p55_3|p60_5).mp4 as"
 )
 QUICK_STILLS = 16
@@ -53,7 +67,7 @@ QUICK_STILLS = 16
 
 
 def is_quick(trial: Trial) -> bool:
-    if trial.way.startswith(("still", "turn")):
+    if trial.way == "still" or trial.way.startswith("turn"):
         return zlib.crc32(trial.name.encode()) % QUICK_STILLS == 0
     return bool(re.search(QUICK_CLIPS, trial.name))
 
@@ -70,20 +84,44 @@ def select(parts: Iterable[str], only: str = "", quick: bool = False) -> Selecti
     }
 
 
+_work: dict[str, tuple[Watcher, list[Trial]]] = {}
+"""Forked workers inherit this, since trials hold functions that cannot be sent to them."""
+
+
+def _play_file(file: str) -> Played:
+    watch, trials = _work[file]
+    return [(trial.name, watch(trial)) for trial in trials]
+
+
 def play(
-    selection: Selection, watch: Watcher, skip: Iterable[str] = ()
+    selection: Selection, watch: Watcher, skip: Iterable[str] = (), jobs: int = 1
 ) -> Iterator[tuple[str, Run]]:
+    """A file's trials are played together and in order, so that it is decoded once."""
     trials = {trial.name: trial for part in selection.values() for trial in part}
+    _work.clear()
     for name in sorted(trials.keys() - skip):
-        yield name, watch(trials[name])
+        _work.setdefault(trials[name].file, (watch, []))[1].append(trials[name])
+    with ProcessPoolExecutor(jobs, multiprocessing.get_context("fork")) as pool:
+        for played in (pool.map if jobs > 1 else map)(_play_file, _work):
+            yield from played
 
 
 def score(selection: Selection, runs: Runs) -> Board:
-    """A part that lacks a run is left out, so that no figure is of less than it claims."""
+    """A part with sealed people also gives its main lines for each fold."""
     board = Board()
     for part, trials in selection.items():
-        if all(trial.name in runs for trial in trials):
-            scored = Board()
-            PARTS[part].score(scored, trials, runs)
-            board.update(sorted(scored.items()))
+        lines = _complete_lines(PARTS[part], trials, runs)
+        for fold in FOLDS if any(trial.fold == "sealed" for trial in trials) else ():
+            own = _complete_lines(PARTS[part], [t for t in trials if t.fold == fold], runs)
+            main = (name for name in own if not name.endswith(")"))
+            lines |= {f"{name} [{fold}]": replace(own[name], failures=[]) for name in main}
+        board.update(sorted(lines.items(), key=lambda line: line[0].replace(" [", "\0")))
     return board
+
+
+def _complete_lines(part: Part, trials: list[Trial], runs: Runs) -> dict[str, Figure]:
+    """A line that lacks a run is left out, so that no figure is of less than it claims."""
+    board, lacking = Board(), Board()
+    part.score(board, [trial for trial in trials if trial.name in runs], runs)
+    part.score(lacking, [trial for trial in trials if trial.name not in runs], NOTHING_SAID)
+    return {name: figure for name, figure in board.items() if name not in lacking}

@@ -9,12 +9,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from edge.capture.decoder import Decoder
 from tools.data import data_folder
 
 Frames = Iterable[tuple[float, np.ndarray]]
 """Each picture after its time."""
 NOISE_SAMPLES = 1 << 21
-SENSOR_NOISE = 1.5
+SENSOR_NOISE, ROAD_KMH = 1.5, 80.0
 
 
 class Trial(NamedTuple):
@@ -24,14 +25,20 @@ class Trial(NamedTuple):
     frames: Callable[[], Frames]
     ends_at_alarm: bool = False
     """The first closure alarm decides it, so the rest need not be played."""
-    person: str = ""
-    fold: str = "fit"
-    """`sealed` people are only scored. Nothing is fitted on them, and no frame of them is shown."""
     speed_kmh: float | None = None
 
     @property
     def name(self) -> str:
         return f"{self.file} {self.way}"
+
+    @property
+    def person(self) -> str:
+        return person_and_fold(self.file)[0]
+
+    @property
+    def fold(self) -> str:
+        """`sealed` people are only scored: nothing is fitted on them, and no frame is shown."""
+        return person_and_fold(self.file)[1]
 
 
 def rows(path: Path) -> list[dict[str, str]]:
@@ -39,16 +46,28 @@ def rows(path: Path) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
+@cache
+def catalogue(data_set: str) -> dict[str, dict[str, str]]:
+    """Each file's row in the set's own table, if it has one."""
+    tables = (data_folder() / data_set / name for name in ("clips.csv", "faces.csv"))
+    return {f"{data_set}/{r['file']}": r for path in tables if path.exists() for r in rows(path)}
+
+
+def person_and_fold(file: str) -> tuple[str, str]:
+    """ZJU's clips start with the person's number. Where nobody is named, a file is a person."""
+    row = catalogue(file.split("/")[0]).get(file, {})
+    unnamed = file.split("_")[0] if file.startswith("blinks") else file
+    return row.get("person") or row.get("session") or unnamed, row.get("fold", "fit")
+
+
 def decode(path: Path) -> Iterator[tuple[float, np.ndarray]]:
-    """On the file's own timestamps, counted from its first frame."""
-    video = cv2.VideoCapture(str(path), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
-    first, picture = None, None
-    while (picture := video.read(picture)[1]) is not None:
-        t = video.get(cv2.CAP_PROP_POS_MSEC) / 1000
-        first = t if first is None else first
-        yield t - first, cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
-    if first is None:
+    """The pixels that `lidwatch run` gets, on the file's timestamps, from its first frame."""
+    decoder, first = Decoder(str(path)), None
+    if not decoder.open():
         raise SystemExit(f"{path} is not a video")
+    while (pixels := decoder.read()) is not None:
+        first = decoder.stamp if first is None else first
+        yield decoder.stamp - first, pixels
 
 
 @lru_cache(maxsize=1)

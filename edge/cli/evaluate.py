@@ -1,0 +1,42 @@
+"""`lidwatch evaluate`."""
+
+import math
+from pathlib import Path
+
+import click
+
+from edge.cli.options import chosen_settings, config_option
+
+
+def _speed(text: str) -> float:
+    if not (math.isfinite(speed := float(text)) and 0 <= speed <= 300):
+        raise ValueError("it must be from 0 to 300")
+    return speed
+
+
+@click.command("evaluate")
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@config_option
+@click.option(
+    "--speed", type=_speed, metavar="KMH", help="The vehicle's speed.  [default: not known]"
+)
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="evaluation",
+    show_default=True,
+    help="The folder for findings.csv and the contact sheets.",
+)
+@click.option("--no-sheets", is_flag=True, help="Draw no contact sheets, and so save no picture.")
+def command(
+    folder: Path, config: Path | None, speed: float | None, output: Path, no_sheets: bool
+) -> None:
+    """Score the monitor on the videos in FOLDER, against the labels in FOLDER/spans.csv.
+
+    The columns of spans.csv are file, kind, start and end, with times in seconds. The main kinds
+    are shut, yawn, away and down. All other time counts as awake, with the eyes on the road.
+    """
+    from edge.office.evaluate.evaluation import Evaluation
+
+    Evaluation(folder, chosen_settings(config), speed, output, not no_sheets).run()

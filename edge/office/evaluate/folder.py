@@ -1,0 +1,104 @@
+"""A folder of labelled videos: found, played to the monitor, and drawn where it went wrong."""
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+from msgspec.structs import replace
+
+from edge.capture.recording import Recording, is_recording
+from edge.errors import InputError
+from edge.events import Event
+from edge.feedback import VehicleState
+from edge.frames import Frame
+from edge.monitor import Monitor
+from edge.office.evaluate import sheets
+from edge.office.evaluate.labels import Labels, read_spans
+from edge.office.evaluate.rules import NEAR_S, Finding, Measure
+from edge.office.evaluate.run import Run, summarise
+from edge.settings import Settings
+from edge.unit.sources import open_source
+
+SPANS = "spans.csv"
+VIDEO_ENDINGS = (
+    ".3gp .asf .avi .flv .h264 .h265 .m2ts .m4v .mjpeg .mjpg .mkv .mov .mp4 .mpeg .mpg .mts .ogv "
+    ".ts .webm .wmv"
+)
+SHEET_TILES, SHEET_COLUMNS = 12, 4
+SHOWN_S = {Measure.ON_TIME: (-0.6, 2.7), Measure.FALSE_ALARM: (-2.4, 0.9)}
+"""A sheet's first and last frame, from the time of its finding. The rest need 3 s to develop."""
+SHOWN_AFTER_S, SHOWN_BEFORE_S = (-0.4, 4.0), (-3.6, 0.8)
+
+Advance = Callable[[float], None]
+"""It is told what share of the video is done."""
+
+
+def labelled_videos(folder: Path) -> dict[str, Labels]:
+    """Every video under the folder, by name. Those that `spans.csv` leaves out have no labels."""
+    labels = read_spans(folder / SPANS) if (folder / SPANS).exists() else {}
+    files = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
+    for name in labels:
+        if name not in files:
+            where = f"{folder / SPANS}: line {labels[name][0].line}"
+            raise InputError(f"{where}: there is no file {name!r} in {folder}")
+    if not (names := sorted(name for name in files if name in labels or _is_video(folder, name))):
+        raise InputError(f"{folder}: there is no video in it")
+    return {name: labels.get(name, Labels()) for name in names}
+
+
+def _is_video(folder: Path, name: str) -> bool:
+    if "/." in f"/{name}":  # Such as the ._ files of macOS.
+        return False
+    ending = Path(name).suffix.lower()
+    return ending in VIDEO_ENDINGS.split() or (ending == ".tar" and is_recording(folder / name))
+
+
+def read_frames(path: Path, settings: Settings, advance: Advance) -> Iterator[Frame]:
+    """Timed from the first frame, as the labels are. A recording has its unit's clock."""
+    with open_source(replace(settings, source=str(path.absolute()))) as source:
+        for count, frame in enumerate(source):
+            if count == 0:
+                began = frame.t if isinstance(source, Recording) else 0.0
+            if count % 64 == 0 and source.frame_count:
+                advance(min(1.0, count / source.frame_count))
+            frame.t -= began
+            yield frame
+
+
+def watch(frames: Iterable[Frame], monitor: Monitor, speed_kmh: float | None) -> Iterator[Event]:
+    vehicle = VehicleState(speed_kmh=speed_kmh)
+    for frame in frames:
+        yield from monitor.process(frame, vehicle)
+    yield from monitor.finish()
+
+
+def play(
+    path: Path, labels: Labels, settings: Settings, speed_kmh: float | None, advance: Advance
+) -> Run:
+    run = summarise(watch(read_frames(path, settings, advance), Monitor(settings), speed_kmh))
+    if not run.seconds:
+        raise InputError(f"{path}: it has only one frame")
+    for label in labels:
+        if label.start > run.seconds + NEAR_S:
+            raise InputError(
+                f"{path}: it ends at {run.seconds:.1f} s, but line {label.line} of {SPANS} starts "
+                f"at {label.start:g} s; times must be seconds from the start of the video"
+            )
+    return run
+
+
+def draw(
+    frames: Iterable[Frame], name: str, run: Run, wrong: list[Finding]
+) -> Iterator[tuple[Finding, bytes]]:
+    """A JPEG contact sheet for each finding."""
+    moments = []
+    for finding in wrong:
+        usual = SHOWN_BEFORE_S if finding.wrong == "false" else SHOWN_AFTER_S
+        times = finding.t + np.linspace(*SHOWN_S.get(finding.measure, usual), SHEET_TILES)
+        moments.append(times.tolist())
+    for number, tiles in sheets.tiles_at(((f.t, f.pixels) for f in frames), run, moments):
+        finding, picture = wrong[number], sheets.grid(tiles, SHEET_COLUMNS)
+        title = f"{name[-40:]} at {sheets.clock(finding.t)}, {finding.wrong}: {finding.detail}"
+        picture = np.vstack([sheets.banner(title, picture.shape[1]), picture])
+        yield finding, cv2.imencode(".jpg", picture)[1].tobytes()
