@@ -1,0 +1,82 @@
+"""The office's own settings file. It holds secrets, so no message repeats a value from it."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import msgspec
+from msgspec import Meta, field
+
+from edge.alert_kinds import CLOSURE_KINDS
+from edge.errors import InputError
+from edge.events import AlertKind
+from edge.settings import DEEP_KEY, MAX_FILE_BYTES
+from edge.settings.outputs import MqttSettings, Text
+from edge.settings.section import Section
+
+Wait = Annotated[float, Meta(ge=1, le=86_400)]
+WebAddress = Annotated[str, Meta(max_length=1000, pattern=r"^https?://[^\s/?#]+[^\s?#]*\Z")]
+
+
+class NotifySettings(Section, frozen=True):
+    urls: tuple[Text, ...] = ()
+    kinds: tuple[AlertKind, ...] = (*CLOSURE_KINDS, AlertKind.DROWSY)
+    silent_after_s: Wait = 300.0
+    """Shorter gaps in mobile coverage are common."""
+    fault_after_s: Wait = 300.0
+    link: WebAddress | None = None
+
+
+class TraccarSettings(Section, frozen=True):
+    url: WebAddress | None = None
+    ids: dict[str, Text] = field(default_factory=dict)
+    """Traccar's identifier for each unit, where it is not the unit's name."""
+
+
+class OfficeSettings(Section, frozen=True):
+    folder: Text = "office-data"
+    timezone: Text | None = None
+    days: Annotated[int, Meta(ge=1, le=92)] = 30
+    keep_days: Annotated[int, Meta(ge=1, le=36_500)] | None = None
+    mqtt: MqttSettings = field(default_factory=MqttSettings)
+    notify: NotifySettings = field(default_factory=NotifySettings)
+    traccar: TraccarSettings = field(default_factory=TraccarSettings)
+
+    def __post_init__(self) -> None:
+        if self.keep_days and self.keep_days < self.days:
+            raise ValueError(f"keep_days must be at least days, which is {self.days}")
+        try:
+            _ = self.zone
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise ValueError("timezone must be a name such as Europe/Warsaw") from None
+
+    @property
+    def zone(self) -> ZoneInfo | None:
+        return ZoneInfo(self.timezone) if self.timezone else None
+
+
+def load_office_settings(path: Path) -> OfficeSettings:
+    """A relative path in the file starts from the file's folder, wherever the command is run."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_FILE_BYTES + 1)
+        if len(text) > MAX_FILE_BYTES or DEEP_KEY.search(text):
+            raise RecursionError
+        settings = msgspec.convert(tomllib.loads(text), OfficeSettings)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except RecursionError:
+        raise InputError(f"{path}: too large or too deeply nested for a settings file") from None
+    except (ValueError, msgspec.ValidationError) as error:
+        raise InputError(f"{path}: {str(error).replace('`$.', '`')}") from None
+
+    def beside(name: str) -> str:
+        return str(path.parent / Path(name).expanduser())
+
+    names = ("password_file", "ca_file", "cert_file", "key_file")
+    files = {name: beside(file) for name in names if (file := getattr(settings.mqtt, name))}
+    mqtt = msgspec.structs.replace(settings.mqtt, **files)
+    return msgspec.structs.replace(settings, folder=beside(settings.folder), mqtt=mqtt)
