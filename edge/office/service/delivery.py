@@ -1,0 +1,120 @@
+"""Sending notices, through Apprise or to Traccar. Each destination has a thread of its own, so a
+slow mail server does not hold up a text message."""
+
+import hashlib
+import logging
+import re
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+from urllib.parse import unquote
+
+import apprise
+import requests
+
+from edge.errors import InputError
+from edge.office.history import wording
+from edge.office.service.notices import TRACCAR
+from edge.office.service.store import Store
+from edge.office.settings import OfficeSettings
+
+log = logging.getLogger(__name__)
+
+LATE_S = 60.0
+FIRST_RETRY_S, LONGEST_RETRY_S = 1.0, 120.0
+TIMEOUT_S = 8.0
+
+Send = Callable[[str, str, float], str | None]
+"""Takes a title, a body and how long ago it happened. Returns why it failed, if it did."""
+
+
+class _Complaints(logging.Handler):
+    """Apprise tells the cause of a failure only in its log, where it may also quote a secret."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.last[record.thread] = record.getMessage()
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.last: dict[int | None, str] = {}
+
+
+_complaints = _Complaints()
+for _library in map(logging.getLogger, ("apprise", "urllib3")):
+    _library.handlers, _library.propagate = [_complaints], False
+
+
+def destinations(settings: OfficeSettings) -> dict[str, Send]:
+    """Each is named by its service and a short digest, since its URL is a secret."""
+    found: dict[str, Send] = {}
+    for number, url in enumerate(settings.notify.urls, 1):
+        services = apprise.Apprise(asset=apprise.AppriseAsset(app_id="lidwatch", async_mode=False))
+        if not services.add(url) or len(services) > 1:
+            raise InputError(
+                f"notify.urls: Apprise does not understand URL number {number}; "
+                "give one address in each pair of quotes, such as ntfys://ntfy.example.com/depot"
+            )
+        name = f"{services[0].service_name} {hashlib.sha256(url.encode()).hexdigest()[:4]}"
+        found[name] = partial(_notify, services, url)
+    if settings.traccar.url:
+        found[TRACCAR] = partial(_forward, settings.traccar.url)
+    return found
+
+
+def _notify(services: Any, url: str, title: str, body: str, age_s: float) -> str | None:
+    if age_s > LATE_S:
+        title = f"Late: {title}"
+        body = f"This message is late. It happened {wording.length(age_s)} ago.\n{body}"
+    _complaints.last.pop(threading.get_ident(), None)
+    if services.notify(body, title, apprise.NotifyType.WARNING, apprise.NotifyFormat.TEXT):
+        return None
+    why = _complaints.last.get(threading.get_ident(), "The service did not accept it.")
+    parts = re.split(r"[:/@?&=#]", url.partition("://")[2])
+    for secret in sorted({*parts, *map(unquote, parts)} - {""}, key=len, reverse=True):
+        why = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", "…", why)
+    return " ".join(why.split())[:200]
+
+
+def _forward(url: str, _title: str, form: str, _age_s: float) -> str | None:
+    headers = {"Content-Type": "application/x-www-form-urlencoded"}
+    try:
+        answer = requests.post(url, form, headers=headers, timeout=TIMEOUT_S, allow_redirects=False)
+    except requests.RequestException as error:
+        return f"Traccar cannot be reached ({type(error).__name__}). Check traccar.url."
+    if answer.status_code == 400:
+        return "Traccar does not know this unit. Add it as a device, or name it in traccar.ids."
+    return None if answer.status_code == 200 else f"Traccar answered {answer.status_code}."
+
+
+class Courier:
+    """A notice is marked once it has gone. Only a crash between the two can repeat it."""
+
+    def __init__(self, store: Store, destination: str, send: Send) -> None:
+        self._store, self._destination, self._send = store, destination, send
+        self._error: str | None = None
+        self.news = threading.Event()
+
+    def run(self, stop: threading.Event) -> None:
+        # Those that have failed least go first, so that a fresh alarm never waits for old ones.
+        sql = """SELECT * FROM notices WHERE destination = ? AND due NOT NULL AND due <= ?
+            ORDER BY tries, happened < ?, id LIMIT 1"""
+        while not stop.is_set():
+            self.news.clear()
+            now = time.time()
+            if not (notice := self._store.row(sql, self._destination, now, now - LATE_S)):
+                self.news.wait(FIRST_RETRY_S / 2)
+                continue
+            error = self._send(notice["title"], notice["body"], now - notice["happened"])
+            if error and error != self._error:
+                log.warning("%s: %s It will be tried again.", self._destination, error)
+            self._error, now = error, time.time()
+            pause = min(FIRST_RETRY_S * 2 ** min(notice["tries"], 20), LONGEST_RETRY_S)
+            with self._store.writing():
+                self._store.run(
+                    "UPDATE notices SET (due, sent, error, tries) = (?, ?, ?, tries + 1) "
+                    "WHERE id = ?",
+                    *((now + pause, None) if error else (None, now)),
+                    *(error, notice["id"]),
+                )
