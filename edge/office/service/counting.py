@@ -12,7 +12,7 @@ from edge import __version__
 from edge.office.history.fleet import Fleet, UnitHistory
 from edge.office.history.period import Period
 from edge.office.history.trips import Trip
-from edge.office.service.records import dismissed_keys, runs_since
+from edge.office.service.records import runs_since
 from edge.office.service.store import Store
 from edge.office.settings import OfficeSettings
 
@@ -51,6 +51,10 @@ class Counting:
     def fleet(self) -> Fleet:
         histories = (history for _, history in sorted(self._histories.copy().items()))
         return Fleet(histories, self.period, time.time())
+
+    def unit_of_trip(self, page: str) -> str | None:
+        rows = (row for history in self._histories.copy().values() for row in history.rows)
+        return next((row.unit for row in rows if row.page == page), None)
 
     def note(self, news: dict[str, bool]) -> None:
         for device, notable in news.items():
@@ -98,7 +102,7 @@ class Counting:
             runs = runs_since(store, device, period.span[0] - DAY_S, in_full)
             if not runs:
                 return None, []
-            history, trips = UnitHistory.of(device, runs, period, True, dismissed_keys(store, device))
+            history, trips = UnitHistory.of(device, runs, period)
         except (ValueError, ArithmeticError, LookupError) as error:  # One must not stop the rest.
             log.warning("the records of %s cannot be counted: %.150a", device, error)
             return None, []

@@ -4,9 +4,8 @@ import re
 from collections.abc import Sequence
 from urllib.parse import urlencode
 
-from edge.alert_kinds import ALERT_KINDS
 from edge.office.history import wording
-from edge.office.history.episodes import FAULT_KINDS, Episode
+from edge.office.history.episodes import FAULT_KINDS, YAWN, Episode
 from edge.office.history.period import Period
 from edge.office.history.reading import Entry
 from edge.office.service.store import Store
@@ -61,7 +60,7 @@ class Notices:
         is_fault = episode.kind in FAULT_KINDS
         if is_fault and episode.closed and episode.end - sounded[0].t >= notify.fault_after_s:
             wanted = sounded  # It lasted, though the office hears of it only now.
-        if wanted and episode.kind in ALERT_KINDS:
+        if wanted and episode.kind != YAWN:
             what = fault_words(episode.kind, first) if is_fault else wording.kind(episode.kind).name
             title = f"{first.device}: {inert(what)}"
             if first.source not in ("camera", None):

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 import msgspec
 
@@ -11,6 +12,9 @@ from edge.office.history.runs import Run, read_runs
 from edge.office.service.store import Store
 
 EVIDENCE_S = 3600.0
+REVIEWS = """SELECT json_object('type', 'review', 't', t, 'device', device, 'boot', boot,
+    'seq', seq, 'verdict', verdict) FROM episodes WHERE verdict != ''"""
+"""The verdicts, as records."""
 
 decode_entry = msgspec.json.Decoder(Entry).decode
 
@@ -21,13 +25,14 @@ def entries(rows: Iterable[sqlite3.Row]) -> Iterator[Entry]:
 
 def runs_since(store: Store, device: str, since: float, with_curves: bool = False) -> list[Run]:
     """A unit that has sent nothing since then gets the end of its last run."""
-    boots = store.rows("SELECT boot FROM runs WHERE device = ? AND last >= ?", device, since)
+    boots = store.rows("SELECT boot FROM runs WHERE device = ? AND last >= ? ORDER BY first", device, since)
     if not boots:
         return present_run(store, device)
     sql = """SELECT record FROM records WHERE device = ? AND boot = ? AND received >= ?
         AND (? OR type != 'curves')"""
     rows = (row for (boot,) in boots for row in store.run(sql, device, boot, since, with_curves))
-    return _runs(store, device, entries(rows), with_clips=with_curves)
+    reviews = store.rows(f"{REVIEWS} AND device = ?", device)
+    return _runs(store, device, entries(chain(rows, reviews)), with_clips=with_curves)
 
 
 def present_run(store: Store, device: str) -> list[Run]:
@@ -39,28 +44,24 @@ def present_run(store: Store, device: str) -> list[Run]:
     return _runs(store, device, entries(rows))
 
 
-def episode_in_full(store: Store, listed: sqlite3.Row) -> Episode | None:
-    """A row of `episodes`, with its curves and clips."""
+def episodes_around(store: Store, listed: sqlite3.Row) -> tuple[Episode | None, list[Episode]]:
+    """A row of `episodes` with its curves and clips, and all the episodes of its run."""
     sql = """SELECT record FROM records WHERE device = ?1 AND boot = ?2
         AND type IN ('alert', 'curves') AND (type = 'alert' OR abs(t - ?3) < ?4)"""
     rows = store.rows(sql, listed["device"], listed["boot"], listed["t"], EVIDENCE_S)
+    rows += store.rows(f"{REVIEWS} AND device = ? AND boot = ?", listed["device"], listed["boot"])
     runs = read_runs([(None, entries(rows))], [store.clip_folder(listed["device"])])
-    episodes = (episode for run in runs for episode in run.episodes)
-    return next((e for e in episodes if any(m.seq == listed["seq"] for m in e.entries)), None)
-
-
-def dismissed_keys(store: Store, device: str) -> set[str]:
-    sql = "SELECT boot, seq FROM episodes WHERE device = ? AND verdict = 'false'"
-    return {f"{boot}-{seq}" for boot, seq in store.rows(sql, device)}
+    episodes = [episode for run in runs for episode in run.episodes]
+    own = (e for e in episodes if any(entry.seq == listed["seq"] for entry in e.entries))
+    return next(own, None), episodes
 
 
 def as_capture(store: Store) -> Iterator[bytes]:
     """Every record and verdict, one on a line, for `lidwatch report` or another program."""
     for (record,) in store.run("SELECT record FROM records"):
         yield record.replace(b"\r", b" ").replace(b"\n", b" ") + b"\n"
-    sql = "SELECT 'review' AS type, t, device, boot, seq, verdict FROM episodes WHERE verdict != ''"
-    for review in store.run(sql):
-        yield msgspec.json.encode(dict(review)) + b"\n"
+    for (review,) in store.run(REVIEWS):
+        yield f"{review}\n".encode()
     for unit in store.run("SELECT device, availability FROM units WHERE availability NOT NULL"):
         yield "lidwatch/{}/availability {}\n".format(*unit).encode()
 
