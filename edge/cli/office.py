@@ -58,11 +58,11 @@ def command(context: click.Context, config: Path | None, host: str, port: int) -
 
             log.info("no broker is named, so this is a demo with simulated trucks")
             demo = stack.enter_context(Demo(settings))
-        office = Office(demo.settings if demo else settings)
+        office = demo.office if demo else Office(settings)
         server = Server(office, host, port)
         if demo:
-            demo.begin(office)
-        for number in (signal.SIGINT, signal.SIGTERM):
+            demo.begin()
+        for number in (signal.SIGINT, signal.SIGTERM, *[signal.SIGHUP] * bool(demo)):
             signal.signal(number, lambda *_: office.stop.set())
         with office:
             _announce(server.links, server.query)

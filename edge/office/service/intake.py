@@ -126,7 +126,8 @@ class Intake:
         for part in rows[1:]:
             store.run("DELETE FROM episodes WHERE id = ?", part["id"])
         sql = """UPDATE episodes SET (device, boot, seq, t, raised, kind, alarm, muted, closed,
-            lasted, driver, source, has_clip) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?"""
+            lasted, driver, source, has_clip) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+            WHERE id = ?"""
         store.run(
             *(sql, first.device, first.boot, first.seq, episode.raised, raised, episode.kind),
             *(episode.is_alarm, episode.muted, episode.closed, wording.lasted(episode)),

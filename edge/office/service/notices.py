@@ -76,6 +76,8 @@ class Notices:
         lines = [f"The alarm sounded at {self.clock(began)}{speed}."]
         if episode.closed:
             lines.append(f"It lasted {wording.lasted(episode)}.")
+        else:
+            lines.append("It had not ended when the unit sent this.")
         if alert.driver_id:
             lines.append(f"Driver: {inert(alert.driver_id)}")
         if alert.position:

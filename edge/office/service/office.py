@@ -13,7 +13,7 @@ from typing import Self
 
 from edge.errors import InputError
 from edge.office.service.counting import DAY_S, Counting
-from edge.office.service.delivery import TIMEOUT_S, Courier, destinations
+from edge.office.service.delivery import TIMEOUT_S, Courier, Send, destinations
 from edge.office.service.intake import Intake
 from edge.office.service.notices import TRACCAR, Notices
 from edge.office.service.remote import Remote
@@ -33,9 +33,9 @@ SWITCH_THREADS_S = 0.0005
 class Office:
     """Raises InputError. It runs within `with`, and sets `stop` itself if a part breaks."""
 
-    def __init__(self, settings: OfficeSettings) -> None:
+    def __init__(self, settings: OfficeSettings, also_to: dict[str, Send] | None = None) -> None:
         self.settings, self.stop, self.broken = settings, threading.Event(), False
-        broker, senders = read_broker(settings.mqtt), destinations(settings)
+        broker, senders = read_broker(settings.mqtt), destinations(settings) | (also_to or {})
         self.store = store = Store(Path(settings.folder))
         self._lock_file = (store.folder / "lock").open("w")
         try:

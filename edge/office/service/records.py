@@ -25,7 +25,9 @@ def entries(rows: Iterable[sqlite3.Row]) -> Iterator[Entry]:
 
 def runs_since(store: Store, device: str, since: float, with_curves: bool = False) -> list[Run]:
     """A unit that has sent nothing since then gets the end of its last run."""
-    boots = store.rows("SELECT boot FROM runs WHERE device = ? AND last >= ? ORDER BY first", device, since)
+    boots = store.rows(
+        "SELECT boot FROM runs WHERE device = ? AND last >= ? ORDER BY first", device, since
+    )
     if not boots:
         return present_run(store, device)
     sql = """SELECT record FROM records WHERE device = ? AND boot = ? AND received >= ?

@@ -64,7 +64,10 @@ class Remote:
 
     def ask_clip(self, episode: sqlite3.Row) -> None:
         """`episode` is a row of `episodes`. Asking again starts afresh."""
-        store, request = self._store, ClipRequest(secrets.token_hex(8), episode["boot"], episode["t"])
+        store, request = (
+            self._store,
+            ClipRequest(secrets.token_hex(8), episode["boot"], episode["t"]),
+        )
         with store.writing():
             if earlier := store.value("SELECT id FROM clip_requests WHERE episode = ?", episode[0]):
                 self._close(episode["device"], earlier, None)

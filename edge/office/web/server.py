@@ -80,7 +80,9 @@ class Server:
             response = web.Response(status=403, text=refusal)
         elif given and self._access.token and request.path == "/":
             response = _redirect("/")  # The token moves to a cookie, and out of sight.
-            response.set_cookie(COOKIE, given, max_age=COOKIE_LASTS_S, httponly=True, samesite="Lax")
+            response.set_cookie(
+                COOKIE, given, max_age=COOKIE_LASTS_S, httponly=True, samesite="Lax"
+            )
         else:
             try:
                 response = await handler(request)

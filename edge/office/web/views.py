@@ -75,9 +75,9 @@ class Views:
         history, trips = counting.history(device, in_full=True) if device else (None, [])
         for trip, row in zip(trips, history.rows if history else (), strict=True):
             if row.page == asked["page"]:
-                sql = "SELECT boot || '-' || seq, id FROM episodes WHERE device = ?"
+                sql = "SELECT boot, seq, id FROM episodes WHERE device = ?"
                 values = self._shared() | {"clips": _clip_links(trip.episodes)}
-                values["numbers"] = dict(map(tuple, self._store.rows(sql, device)))
+                values["numbers"] = {found[:2]: found[2] for found in self._store.rows(sql, device)}
                 return pages.trip_page(trip, row, counting.period, "live_trip.html", **values)
         raise NotFoundError
 
@@ -93,7 +93,9 @@ class Views:
             ORDER BY raised DESC, id DESC LIMIT {ROWS + 1} OFFSET ?"""
         rows = self._store.rows(sql, unit, skip)
         older = skip + ROWS if rows[ROWS:] else None
-        return self._render("alerts", rows=rows[:ROWS], show=show, unit=unit, skip=skip, older=older)
+        return self._render(
+            "alerts", rows=rows[:ROWS], show=show, unit=unit, skip=skip, older=older
+        )
 
     def alert(self, asked: Fields) -> str:
         store = self._store
