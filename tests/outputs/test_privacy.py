@@ -63,6 +63,28 @@ def test_with_alerts_only_nothing_else_about_the_driver_is_on_the_wire(
     assert kept(journal, "minute") and kept(journal, "curves")
 
 
+@pytest.mark.parametrize(
+    ("then", "now", "sent"),
+    [
+        ("everything",) * 2 + (True,),
+        ("alerts", "everything", False),
+        ("everything", "alerts", False),
+    ],
+)
+def test_drowsys_figures_leave_only_if_shared_both_when_recorded_and_when_sent(
+    start, broker, subscriber, journal, then, now, sent
+):
+    broker.freeze()
+    outputs = start(mqtt={"url": broker.url}, privacy={"share": then})
+    outputs.send([alert(kind="drowsy", evidence={"perclos": 0.2, "drowsiness": 0.7})])
+    wait_until(lambda: journal.exists() and kept(journal))
+    outputs.abandon()
+    broker.thaw()
+    start(mqtt={"url": broker.url}, privacy={"share": now}).close()
+    assert ("evidence" in wait_until(lambda: subscriber.json("alert"))[-1]) == sent
+    assert kept(journal)[0].evidence["perclos"] == 0.2
+
+
 def test_alerts_only_spares_a_metered_serial_link_the_heartbeats(start, host, monkeypatch):
     monkeypatch.setattr("edge.outputs.serial.host.HEARTBEAT_EVERY_S", 0.001)
     with start(serial={"port": str(host.path)}, privacy={"share": "alerts"}) as outputs:

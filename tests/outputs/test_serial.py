@@ -1,5 +1,6 @@
 import json
 import os
+from urllib.parse import unquote
 
 import pytest
 from hypothesis import given, settings
@@ -33,6 +34,25 @@ def test_no_sentence_is_too_long_whatever_the_numbers(kind, t, figure, latitude,
     text += view_and_vehicle(status(speed_kmh=figure, watching="nothing", picture="p" * 99))
     assert [len(parsed(text, letter)) for letter in "APSHEYVD"] == [1] * 7 + [2]
     assert parsed(text, "A")[0][2] == kind
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(st.text(min_size=1, max_size=63) | st.just("Александрович"))
+def test_any_driver_id_arrives_whole_and_never_reads_as_signed_out_or_as_another(name):
+    ((short,),), parts = parsed(driver(name), "D"), parsed(driver(name), "L")
+    whole = "".join(text for _, _, text in parts) or short
+    assert unquote(whole.replace("%", "%25").replace("^", "%")) == name
+    assert [(int(n), int(of)) for of, n, _ in parts] == [
+        (n + 1, len(parts)) for n in range(len(parts))
+    ]
+    assert short not in ("", parsed(driver(f"{name}x"), "D")[0][0])
+
+
+def test_with_alerts_only_each_alert_is_followed_by_its_driver(start, host):
+    with start(serial={"port": str(host.path)}, privacy={"share": "alerts"}) as outputs:
+        outputs.send([alert(1), alert(2, driver_id="1042"), alert(3)])
+    assert [line[5:6] for line in host.read().splitlines()] == [b"H", b"A", b"A", b"D", b"A", b"D"]
+    assert parsed(host.read(), "D") == [["1042"], [""]]
 
 
 def test_the_widest_alert_fits_with_no_field_left_empty():

@@ -13,6 +13,7 @@ from edge.outputs.journal.labels import Sender
 from edge.outputs.journal.records import UNIT_REPORT_EVERY_S, StoredAlert
 from edge.outputs.messages import PROTOCOL_VERSION, Heartbeat, json_line
 from edge.outputs.output import Output
+from edge.outputs.remote.messages import BOUNDS
 from edge.outputs.serial.sentences import Message, driver, sentences, view_and_vehicle
 from edge.settings import Settings
 from edge.vehicle.nmea_port import NmeaPort, Port
@@ -36,7 +37,8 @@ class SerialOutput(NmeaPort, Output):
     name, flushes = "serial", True
 
     def __init__(self, port: Port, settings: Settings, sender: Sender, vehicle: Vehicle) -> None:
-        super().__init__(port, vehicle, settings.fatigue.mute_below_kmh)
+        offices_most = BOUNDS["mute_below_kmh"][1] if settings.remote.accept_settings else 0
+        super().__init__(port, vehicle, max(settings.fatigue.mute_below_kmh, offices_most))
         self._json, self._share = settings.serial.format == "json", settings.privacy.share
         self._sender = sender
         self._alerts: deque[StoredAlert] = deque(maxlen=QUEUE_LENGTH)
@@ -47,6 +49,7 @@ class SerialOutput(NmeaPort, Output):
         self._beat: tuple[bool | None, float] = (None, -math.inf)  # The last `judging`, and when.
         self._details: tuple[tuple[object, ...], str | None, float] = ((), None, -math.inf)
         self._alert_in_flight: StoredAlert | None = None
+        self._names_drivers = False
         self._alerts_taken = self._alerts_written = 0
         self.start()
 
@@ -102,8 +105,12 @@ class SerialOutput(NmeaPort, Output):
     def _next(self, now: float, last: bool) -> bytes:
         if not self._alert_in_flight and self._alerts:
             self._alert_in_flight = self._alerts.popleft()
-        if self._alert_in_flight:  # Until it is wholly sent, so that a re-plug sends it again.
-            return self._line(self._sender.aged(self._alert_in_flight))
+        if alert := self._alert_in_flight:  # Until it is wholly sent, so a re-plug sends it again.
+            line = self._line(self._sender.aged(alert))
+            self._names_drivers |= bool(alert.driver_id)
+            if self._share == "alerts" and self._names_drivers and not self._json:
+                line += driver(alert.driver_id)  # There is no status to carry it.
+            return line
         if now >= self._heartbeat_due and (heartbeat := self._heartbeat(now)):
             return heartbeat
         if self._yawns:

@@ -5,6 +5,7 @@ its field is left empty, which in NMEA means unknown.
 """
 
 import math
+import zlib
 from datetime import UTC, datetime
 from functools import reduce
 from operator import xor
@@ -14,7 +15,7 @@ from edge.outputs.messages import Heartbeat, SentAlert
 
 Message = SentAlert | Status | Yawn | Summary | Heartbeat
 
-ID_WIDTH = 70
+ID_WIDTH, PART_WIDTH = 70, 60
 _RESERVED = b"!$*,\\^~"
 
 
@@ -56,11 +57,20 @@ def view_and_vehicle(status: Status) -> bytes:
 
 
 def driver(driver_id: str | None) -> bytes:
-    text = "".join(
-        chr(byte) if 32 <= byte < 127 and byte not in _RESERVED else f"^{byte:02X}"
-        for byte in (driver_id or "").encode()
-    )
-    return _sentence("D", text if len(text) <= ID_WIDTH else "")
+    """A long ID is shortened in PLDWD, where it stays distinct, and comes whole in PLDWL."""
+    parts = [""]
+    for letter in driver_id or "":
+        text = "".join(
+            chr(byte) if 32 <= byte < 127 and byte not in _RESERVED else f"^{byte:02X}"
+            for byte in letter.encode()
+        )
+        if len(parts[-1] + text) > PART_WIDTH:
+            parts.append("")
+        parts[-1] += text
+    if len(whole := "".join(parts)) <= ID_WIDTH:
+        return _sentence("D", whole)
+    numbered = (_sentence("L", str(len(parts)), str(n), part) for n, part in enumerate(parts, 1))
+    return _sentence("D", f"{parts[0]}#{zlib.crc32(whole.encode()):08x}") + b"".join(numbered)
 
 
 def _alert(alert: SentAlert) -> bytes:
