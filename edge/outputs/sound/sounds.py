@@ -39,7 +39,6 @@ class Pattern:
 CHIRP = Pattern(1, 0.06, 0, math.inf)
 # Long, slow and low: nothing like a call to wake up. Rare enough that nobody tapes it over.
 FAULT = Pattern(2, 0.7, 0.4, 60, FAULT_HZ)
-STILL_DISTRACTED = Pattern(4, 0.08, 0.08, 1.0)
 
 PATTERNS = {
     AlertKind.UNRESPONSIVE: Pattern(1, 0.95, 0, 1.0),
@@ -51,10 +50,18 @@ PATTERNS = {
     AlertKind.DROWSY: Pattern(3, 0.2, 0.3, 60),
     AlertKind.DRIVER_UNSEEN: Pattern(2, 0.7, 0.4, 300, FAULT_HZ),
 }
+# From level 2 on: whose pitch and urgency it takes, and its pattern.
+ESCALATED = {
+    AlertKind.DISTRACTED: (AlertKind.DISTRACTED, Pattern(4, 0.08, 0.08, 1.0)),
+    # The eyes were last seen low, so this driver may be asleep.
+    AlertKind.DRIVER_UNSEEN: (AlertKind.MICROSLEEP, PATTERNS[AlertKind.MICROSLEEP]),
+}
+URGENCY = (*ALERT_KINDS, None)
 
 
 @dataclass
 class _Playing:
+    sounds_as: AlertKind | None
     pattern: Pattern
     since: float
     until: float = math.inf
@@ -65,7 +72,7 @@ class _Playing:
 class Sounds:
     def __init__(self, line_kinds: Collection[AlertKind], now: float) -> None:
         self._playing: dict[AlertKind | None, _Playing] = {
-            None: _Playing(CHIRP, now, now + CHIRP.burst)
+            None: _Playing(None, CHIRP, now, now + CHIRP.burst)
         }
         self.kind: AlertKind | None = None
         """Whose sound `at` last chose; None for the chirp and for silence."""
@@ -81,8 +88,10 @@ class Sounds:
             self._playing.pop(kind, None)
             self._line_until.pop(kind, None)
         else:
-            insistent = kind == AlertKind.DISTRACTED and (alert.level or 1) > 1
-            self._playing[kind] = _Playing(STILL_DISTRACTED if insistent else PATTERNS[kind], now)
+            sounds_as, pattern = kind, PATTERNS[kind]
+            if (alert.level or 1) > 1:
+                sounds_as, pattern = ESCALATED.get(kind, (kind, pattern))
+            self._playing[kind] = _Playing(sounds_as, pattern, now)
             self._playing.pop(None, None)
             if kind in self._line_kinds:
                 self._line_until[kind] = (now + LINE_HOLD_S, math.inf)
@@ -99,9 +108,9 @@ class Sounds:
 
     def _pitch(self, now: float) -> tuple[int, float]:
         sounding, soonest, self.kind = None, math.inf, None
-        for kind in (*ALERT_KINDS, None):
-            playing = self._playing.get(kind)
-            if playing is None or now >= playing.until:
+        for playing in sorted(self._playing.values(), key=lambda p: URGENCY.index(p.sounds_as)):
+            kind = playing.sounds_as
+            if now >= playing.until:
                 continue
             if playing.covered:
                 if sounding is not None:

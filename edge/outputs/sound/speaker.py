@@ -3,6 +3,7 @@
 import ctypes
 import logging
 import math
+import os
 import sys
 import time
 from collections.abc import Generator
@@ -125,7 +126,8 @@ class Playback:
         if name:  # Every system's identifier is its name, at the start of a union.
             identity = miniaudio.ffi.new("ma_device_id *")
             miniaudio.ffi.memmove(identity, name.encode(), len(name))
-        linux = [miniaudio.Backend.PULSEAUDIO, miniaudio.Backend.ALSA]
+        served = _has_sound_server()
+        linux = [miniaudio.Backend.PULSEAUDIO] * served + [miniaudio.Backend.ALSA]
         for backend in linux if sys.platform == "linux" else [miniaudio.Backend.COREAUDIO]:
             with suppress(miniaudio.MiniaudioError):
                 if name or not _is_dummy(backend):
@@ -134,9 +136,10 @@ class Playback:
                     )
                     return
                 break  # ALSA would lead to the same place.
-        raise HardwareError(
-            f"the speaker {name} cannot be opened" if name else "there is no speaker"
-        )
+        if not name:
+            raise HardwareError("there is no speaker")
+        lists = "`aplay -L` or `pactl list short sinks`" if served else "`aplay -L`"
+        raise HardwareError(f"the speaker {name} cannot be opened; use a name from {lists}")
 
     @property
     def running(self) -> bool:
@@ -170,6 +173,13 @@ class Playback:
         while True:
             self._pulled_at, self._pulled = time.monotonic(), self._pulled + count
             count = yield self._synthesizer.render(count).tobytes()
+
+
+def _has_sound_server() -> bool:
+    """A system service cannot reach a desktop's. If asked anyway, libpulse logs an error."""
+    folders = (os.environ.get("XDG_RUNTIME_DIR", "/run"), "/run")
+    sockets = (os.access(Path(folder, "pulse", "native"), os.W_OK) for folder in folders)
+    return "PULSE_SERVER" in os.environ or any(sockets)
 
 
 def _is_dummy(backend: miniaudio.Backend) -> bool:
@@ -243,7 +253,9 @@ class SpeakerOutput(Sounder):
         self._close()
         try:
             self._playback, self._absent = Playback(self._device_name, self._synthesizer), False
-        except HardwareError:
+        except HardwareError as error:
+            if self._device_name and not self._absent:
+                log.warning("%s", error)
             self._absent = True
 
     def _close(self) -> None:

@@ -37,6 +37,13 @@ def test_a_fault_is_two_long_low_tones_a_minute_and_leaves_the_line_alone():
     assert line == []
 
 
+def test_a_driver_lost_from_sight_with_low_eyes_hears_the_alarm_even_during_a_fault():
+    alarm, _ = play(alert(2))
+    assert play(alert(2, "driver_unseen", level=2))[0] == alarm
+    assert play(alert(2, "camera_blocked"), alert(2, "driver_unseen", level=2))[0] == alarm
+    assert len(play(alert(2, "driver_unseen", level=1))[0]) == 2
+
+
 def test_the_alarm_starts_at_once_and_stops_when_the_eyes_open():
     beeps, line = play(alert(2), alert(4.05, phase="end"))
     assert (beeps[0][0], beeps[-1][1]) == (2, 4.05)

@@ -1,5 +1,6 @@
 """Heard in a real PulseAudio server's sink. `pytest -s` prints the delays."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -148,6 +149,31 @@ def test_the_dummy_output_and_a_wrong_name_are_no_speaker(pulse, capfd, sink, de
     with pytest.raises(HardwareError, match="speaker"):
         play_test_tone(settings(device=device))
     assert not capfd.readouterr().err
+
+
+def test_a_service_with_no_sound_server_and_no_home_logs_only_what_to_do(tmp_path):
+    (tmp_path / "home").touch()  # Not even root can write in it.
+    program = """
+from edge.outputs.sound.speaker import Playback, Synthesizer
+try:
+    Playback("alsa_output.usb", Synthesizer(1, {}))
+except Exception as error:
+    print(error)
+"""
+    environment = os.environ | {"HOME": str(tmp_path / "home")}
+    for name in ("PULSE_SERVER", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME"):
+        environment.pop(name, None)
+    run = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True)
+    assert run.stderr == b""
+    assert run.stdout.endswith(b"use a name from `aplay -L`\n")
+
+
+def test_the_volume_changes_while_the_alarm_sounds(pulse):
+    with Alarm(settings(), live=pulse.start()) as alarm:
+        alarm.send([alert(kind="unresponsive")])
+        pulse.wait_for_sound()
+        alarm.set_volume(0.3)
+        wait_until(lambda: all(9000 < block.max() < 10_500 for block in pulse.heard[-10:]))
 
 
 def test_a_sound_server_that_hangs_is_a_fault_before_any_alarm(monkeypatch):
