@@ -3,37 +3,51 @@
 import logging
 import os
 import queue
+import struct
 import tarfile
 import threading
 import time
 from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
-import cv2
 import msgspec
+import numpy as np
+from isal import isal_zlib
 
 from edge import __version__
 from edge.capture import recording_format as layout
 from edge.errors import InputError
 from edge.events import Alert, AlertKind, Event, SourceKind
-from edge.frames import Frame
+from edge.frames import Frame, Pixels
 from edge.observations import Observation
 from edge.outputs.taps import Tap, follow_alerts
 
 log = logging.getLogger(__name__)
 
-BACKLOG_BYTES = 8_000_000
-"""Over a second of the reference camera, once packed, and all that the monitor leaves of 200 MB.
-A longer pause of the card is taken up by the system's cache, as no write waits for a sync."""
+BACKLOG_BYTES = 10_000_000
+"""A longer pause of the card is taken up by the system's cache, as no write waits for a sync."""
 WAITING_BACKLOG_BYTES = 1_000_000
-"""A source that can wait needs only to keep the packers busy."""
+"""A source that can wait needs only to keep the writer busy."""
 SYNC_SECONDS = 1.0
 """About how much a power cut can take, beyond the backlog."""
-MAX_PACKERS = 3
-"""A Pi needs more than one core to pack 60 frames a second; its fourth is for the monitor."""
+
+
+def png(pixels: Pixels) -> bytes:
+    """OpenCV's encoder makes a file of the same size, and takes three times as long."""
+    height, width = pixels.shape
+    rows = np.empty((height, 1 + width), np.uint8)
+    rows[:, 0], rows[0, 1:] = 2, pixels[0]  # Filter 2: each row less the one above it.
+    np.subtract(pixels[1:], pixels[:-1], out=rows[1:, 1:])
+    chunks = (
+        b"IHDR" + struct.pack(">IIB4x", width, height, 8),
+        b"IDAT" + isal_zlib.compress(rows.data, 1, wbits=9),  # Noise has no distant matches.
+        b"IEND",
+    )
+    checked = ((len(c) - 4).to_bytes(4) + c + isal_zlib.crc32(c).to_bytes(4) for c in chunks)
+    return b"".join((b"\x89PNG\r\n\x1a\n", *checked))
 
 
 class Recorder(Tap):
@@ -41,20 +55,12 @@ class Recorder(Tap):
     for it; a camera cannot, so its frames are dropped, counted and reported."""
 
     def __init__(self, path: Path, source: SourceKind) -> None:
-        self.frames = 0
-        """How many are in the file."""
-        self.size = 0
-        """The bytes in the file, all of them whole members."""
-        self.dropped = 0
-        self._path = path
-        self._closed = False
-        self._can_wait = source != "camera"
-        self._fault: str | None = None
+        self.frames = self.size = self.dropped = 0
+        """The frames and the bytes in the file, and the frames that were lost."""
+        self._path, self._can_wait = path, source != "camera"
         self._alerts: dict[AlertKind, Alert] = {}
         self._failure: Exception | None = None
-        self._room = WAITING_BACKLOG_BYTES if self._can_wait else BACKLOG_BYTES
-        self._room_changed = threading.Condition()
-        self._packed: queue.SimpleQueue[Future[bytes] | None] = queue.SimpleQueue()
+        self._queue: queue.Queue[tuple[Frame, str | None] | None] = queue.Queue()
         try:
             # Pictures of a person: for the owner's eyes only.
             self._descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
@@ -63,7 +69,6 @@ class Recorder(Tap):
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}") from error
         header = layout.Header(layout.FORMAT_VERSION, __version__, source)
-        self._packers = ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_PACKERS), "record-pack")
         self._writer = threading.Thread(target=self._write_all, args=[header], name="record-disk")
         self._writer.start()
 
@@ -75,32 +80,32 @@ class Recorder(Tap):
 
     def add(self, frame: Frame, fault: str | None = None) -> None:
         """Queue a frame, with the source's fault at that moment. Raises once the disk fails."""
-        if self._can_wait:
-            with self._room_changed:
-                self._room_changed.wait_for(lambda: self._room > 0 or self._failure)
         self._raise_failure()
-        if self._room <= 0:
+        room = WAITING_BACKLOG_BYTES if self._can_wait else BACKLOG_BYTES
+        self._queue.maxsize = 1 + room // frame.pixels.nbytes
+        try:
+            self._queue.put((frame, fault), block=self._can_wait)
+        except queue.Full:
             if not self.dropped:
                 log.warning("%s: the disk is not keeping up; frames are being lost", self._path)
             self.dropped += 1
-            return
-        new_fault = None if fault == self._fault else fault or ""
-        self._fault = fault
-        self._change_room(-frame.pixels.nbytes)
-        self._packed.put(self._packers.submit(self._pack, frame, new_fault))
 
     def close(self) -> None:
         """Write what is queued. A recording with no frame is not left behind."""
-        if self._closed:
+        if not self._writer.is_alive():
             return
-        self._closed = True
-        self._packed.put(None)
+        self._queue.put(None)
         self._writer.join()
-        self._packers.shutdown()
         os.close(self._descriptor)
         if not self.frames:
             self._path.unlink(missing_ok=True)
         self._raise_failure()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def _raise_failure(self) -> None:
         if isinstance(self._failure, OSError):
@@ -109,50 +114,30 @@ class Recorder(Tap):
         if self._failure:
             raise self._failure
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def _change_room(self, change: int) -> None:
-        with self._room_changed:
-            self._room += change
-            self._room_changed.notify()
-
-    def _pack(self, frame: Frame, new_fault: str | None) -> bytes:
-        # With no parameters OpenCV takes its fastest way, which packs camera noise about as well.
-        png = cv2.imencode(".png", frame.pixels)[1].tobytes()
-        members = layout.member(layout.frame_name(frame), png)
-        if new_fault is not None:
-            members = layout.member(layout.FAULT_NAME, new_fault.encode()) + members
-        self._change_room(frame.pixels.nbytes - len(members))
-        return members
-
     def _write_all(self, header: layout.Header) -> None:
+        queued, fault = iter(self._queue.get, None), None
         try:
             self._append(layout.member(layout.HEADER_NAME, msgspec.json.encode(header)))
-            self._write_frames()
+            with ThreadPoolExecutor(1, "record-sync") as syncer:
+                sync, synced = syncer.submit(self._sync_folder), time.monotonic()
+                for frame, new_fault in queued:
+                    if fault != (fault := new_fault):
+                        self._append(layout.member(layout.FAULT_NAME, (fault or "").encode()))
+                    self._append(layout.member(layout.frame_name(frame), png(frame.pixels)))
+                    self.frames += 1
+                    if time.monotonic() - synced >= SYNC_SECONDS and sync.done():
+                        sync.result()
+                        sync, synced = syncer.submit(os.fsync, self._descriptor), time.monotonic()
+                sync.result()
             end = msgspec.json.encode(layout.End(self.frames, self.dropped))
             self._append(layout.member(layout.END_NAME, end) + bytes(2 * tarfile.BLOCKSIZE))
             os.fsync(self._descriptor)
         except Exception as failure:
             self._failure = failure
-            self._change_room(0)  # Nobody may be left waiting for room.
             with suppress(OSError):
                 os.ftruncate(self._descriptor, self.size)
-
-    def _write_frames(self) -> None:
-        with ThreadPoolExecutor(1, "record-sync") as syncer:
-            sync, synced = syncer.submit(self._sync_folder), time.monotonic()
-            for packed in iter(self._packed.get, None):
-                self._append(packed.result())
-                self.frames += 1
-                self._change_room(len(packed.result()))
-                if sync.done() and time.monotonic() - synced >= SYNC_SECONDS:
-                    sync.result()
-                    sync, synced = syncer.submit(os.fsync, self._descriptor), time.monotonic()
-            sync.result()
+            for _ in queued:  # Nobody may be left waiting for room.
+                pass
 
     def _append(self, members: bytes) -> None:
         rest = memoryview(members)
