@@ -4,6 +4,7 @@ from click import style
 
 from edge.alert_kinds import CLOSURE_KINDS
 from edge.events import Alert, Blink, Event, FrameEvent, Status, Summary, Yawn
+from edge.outputs.privacy import without_figures
 
 
 def _words(value: object) -> str:
@@ -44,18 +45,27 @@ class ReadableLines:
         return ""
 
 
+def cause_in_words(alert: Alert) -> str:
+    """Its words, or else its first figure."""
+    return ", ".join(_details(without_figures(alert.evidence)) or _details(alert.evidence)[:1])
+
+
+def _details(evidence: dict[str, float | str]) -> list[str]:
+    return [
+        _words(value)
+        if key == "cause"
+        else f"{_words(key.removesuffix('_s'))} {_words(value)}" + " s" * key.endswith("_s")
+        for key, value in evidence.items()
+        if value
+    ]
+
+
 def _alert(alert: Alert) -> str:
     name = _words(alert.kind)
     if alert.phase == "end":
         lasted = "" if alert.duration is None else f" after {alert.duration:.1f} s"
         return "" if alert.continued else f"{name} ended{lasted}"
-    details = [
-        _words(value)
-        if key == "cause"
-        else f"{_words(key.removesuffix('_s'))} {_words(value)}" + " s" * key.endswith("_s")
-        for key, value in alert.evidence.items()
-        if value
-    ] + ["muted"] * alert.muted
+    details = _details(alert.evidence) + ["muted"] * alert.muted
     title = style(name.upper(), "red" if alert.kind in CLOSURE_KINDS else "yellow", bold=True)
     return f"{title}: {', '.join(details)}" if details else title
 

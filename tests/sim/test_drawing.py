@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from edge.errors import InputError
-from edge.events import Alert, AlertKind, EyeReport, FrameEvent
+from edge.events import Alert, AlertKind, EyeReport, FrameEvent, Yawn
 from edge.frames import Frame, Light
-from edge.observations import EyeState, Mode
-from edge.outputs.video import drawing
+from edge.observations import EyeState, HeadPose, Mode
+from edge.outputs.video import drawing, overlay
 from edge.outputs.video.drawing import AnnotatedVideo, SceneBuilder
-from edge.outputs.video.overlay import EYE_COLOURS, annotate, draw_faces
+from edge.outputs.video.overlay import BLUE, EYE_COLOURS, annotate, draw_faces
 
 
 def grey(t, level=100, shape=(300, 480), light=Light.STEADY):
@@ -24,10 +24,12 @@ def eyes(state=EyeState.OPEN):
 
 
 def read_back(path):
-    video, pictures = cv2.VideoCapture(str(path)), []
+    """The pictures, and their times."""
+    video, pictures, times = cv2.VideoCapture(str(path)), [], []
     while (picture := video.read()[1]) is not None:
         pictures.append(picture)
-    return pictures, video.get(cv2.CAP_PROP_FPS)
+        times.append(video.get(cv2.CAP_PROP_POS_MSEC) / 1000)
+    return pictures, times
 
 
 def is_red(picture):
@@ -54,6 +56,40 @@ def test_any_frame_is_large_enough_to_read_and_shows_its_alarm(shape):
     assert picture[0, 0, 2] > 200 > picture[0, 0, 0]
 
 
+@pytest.mark.parametrize(("gaze", "tip"), [((30, 0), (315, 120)), ((-10, -30), (214, 195))])
+def test_the_gaze_points_from_between_the_eyes(gaze, tip):
+    seen = FrameEvent(0, 0, Mode.VISIBLE, eyes(), gaze)
+    picture = annotate(SceneBuilder().follow(grey(0), [seen]))
+    rows, columns = np.nonzero((picture[:230] == BLUE).all(axis=2))
+    furthest = np.hypot(columns - 240, rows - 120).argmax()
+    assert (columns[furthest], rows[furthest]) == pytest.approx(tip, abs=7)
+
+
+def test_the_head_a_recent_yawn_and_each_alerts_cause_are_written_out(monkeypatch):
+    def words(t, *events):
+        written = []
+        monkeypatch.setattr(overlay, "draw_text", lambda _, text, *__: written.append(text))
+        seen = FrameEvent(t, 0, Mode.VISIBLE, eyes(), (4, -25))
+        annotate(scenes.follow(grey(t), [seen, *events], head=HeadPose(-12.2, 3, 0, 3)))
+        return set(written)
+
+    scenes = SceneBuilder()
+    glance = {"cause": "long_glance", "away_s": 3.0, "turned": "eyes"}
+    assert words(
+        5,
+        Yawn(2, 3),
+        Alert(5, AlertKind.DISTRACTED, "start", evidence=glance),
+        Alert(5, AlertKind.MICROSLEEP, "start", evidence={"closed_s": 1.0}),
+    ) >= {
+        "head 12 left, 3 up",
+        "gaze 4 right, 25 down",
+        "yawn 3.0 s",
+        "DISTRACTED: long glance, turned eyes",
+        "MICROSLEEP: closed 1 s",
+    }
+    assert "yawn 3.0 s" in words(6) - words(8)
+
+
 def test_unequal_rings_do_not_strobe():
     scenes = SceneBuilder()
     turns = [(140, Light.BRIGHT), (100, Light.DARK)] * 2
@@ -71,12 +107,12 @@ def test_an_alarm_shows_at_its_own_time_though_frames_were_dropped(tmp_path, fps
         count - 3: [Alert(2, AlertKind.SLEEP, "end")],
     }
     with AnnotatedVideo(tmp_path / "out.mp4") as video:
-        for n in set(range(count)) - {3, 8, 9, 10}:
+        for n in (taken := sorted(set(range(count)) - {3, 8, 9, 10})):
             video.write(grey(5 + round(n / fps, 3)), alerts.get(n, []))
-    pictures, rate = read_back(tmp_path / "out.mp4")
-    assert rate == pytest.approx(fps, rel=0.002)
-    assert len(pictures) == count
-    assert [n for n, p in enumerate(pictures) if is_red(p)] == list(range(round(fps), count - 3))
+    pictures, times = read_back(tmp_path / "out.mp4")
+    assert times == pytest.approx([n / fps for n in taken], abs=0.001)
+    red = [n for n, picture in zip(taken, pictures, strict=True) if is_red(picture)]
+    assert red == list(range(round(fps), count - 3))
 
 
 @pytest.mark.parametrize("count", [1, 3])
@@ -128,7 +164,7 @@ def test_a_video_that_cannot_be_made_again_is_never_replaced(tmp_path, make):
 
 def test_a_jump_in_the_clock_is_cut_to_ten_seconds(tmp_path):
     save(tmp_path / "out.mp4", [0, 0.5, 1, 600, 600.5, 601])
-    assert len(read_back(tmp_path / "out.mp4")[0]) == 3 + 10 * 2 + 3
+    assert read_back(tmp_path / "out.mp4")[1] == pytest.approx([0, 0.5, 1, 11, 11.5, 12])
 
 
 def test_a_file_cut_short_is_reported(tmp_path):
@@ -140,6 +176,13 @@ def test_a_file_cut_short_is_reported(tmp_path):
         video.close()
 
 
+def test_a_full_disk_is_reported(tmp_path):
+    video = AnnotatedVideo(tmp_path / "out.mp4")
+    (tmp_path / "out.mp4").symlink_to("/dev/full")
+    with pytest.raises(InputError, match=r"cut short \(No space"), video:
+        video.write(grey(0), [])
+
+
 def test_a_stalled_live_video_does_not_hold_up_the_frames(tmp_path, monkeypatch):
     stalled, freed = threading.Event(), threading.Event()
 
@@ -148,7 +191,6 @@ def test_a_stalled_live_video_does_not_hold_up_the_frames(tmp_path, monkeypatch)
         assert freed.wait(30)
         return annotate(scene)
 
-    monkeypatch.setattr(drawing, "FRAMES_TO_FIND_RATE", 1)
     monkeypatch.setattr(drawing, "annotate", stall)
     with AnnotatedVideo(tmp_path / "out.mp4", live=True) as video:
         video.write(grey(0), [])

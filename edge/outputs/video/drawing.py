@@ -4,25 +4,29 @@ import os
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from fractions import Fraction
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import cv2
 import msgspec
 import numpy as np
 
 from edge.errors import InputError
-from edge.events import Alert, AlertKind, Event, FrameEvent
+from edge.events import Alert, AlertKind, Event, FrameEvent, Yawn
 from edge.frames import Frame, Light
-from edge.observations import Mode, Observation
+from edge.observations import HeadPose, Mode, Observation
 from edge.outputs.taps import Tap, follow_alerts
 from edge.outputs.video.overlay import TRACE_SECONDS, Scene, annotate, mean_openness
 
 FLICKERING = (Light.BRIGHT, Light.DARK, Light.ALTERNATING)
-FRAMES_TO_FIND_RATE = 12
+YAWN_SHOWN_S = 2.0
+TICK = Fraction(1, 90_000)
+# OpenCV's writer cannot set these, and without them VP9 takes forty times as long.
+VP9 = {"deadline": "realtime", "cpu-used": "8", "lag-in-frames": "0", "crf": "28", "b": "0"}
 LONGEST_HOLD_S = 10.0
-"""A clock that jumps by hours must not fill the disk with one picture."""
+"""A clock that jumps by hours must not leave hours of one picture."""
 REPLACEABLE = "user.lidwatch.annotated"
 """An extended attribute, on a video that can be made again from its source."""
 
@@ -36,6 +40,7 @@ class SceneBuilder:
         self.seen = FrameEvent(0.0, 0, Mode.NONE, ())
         self._seconds = seconds
         self._previous: Frame | None = None
+        self._yawn: Yawn | None = None
 
     def note(self, t: float, events: Sequence[Event]) -> None:
         """Call this or `follow` with every frame's events."""
@@ -46,22 +51,19 @@ class SceneBuilder:
         while self.trace[0][0] < t - self._seconds:
             self.trace.popleft()
 
-    def follow(self, frame: Frame, events: Sequence[Event], caption: str = "") -> Scene:
+    def follow(
+        self, frame: Frame, events: Sequence[Event], caption: str = "", head: HeadPose | None = None
+    ) -> Scene:
         self.note(frame.t, events)
+        yawn = self._yawn = next((e for e in events if type(e) is Yawn), self._yawn)
+        if yawn and frame.t > yawn.t + yawn.duration + YAWN_SHOWN_S:
+            yawn = None
         pixels, previous, self._previous = frame.pixels, self._previous, frame
         if frame.light in FLICKERING and previous and previous.pixels.shape == pixels.shape:
             # Unequal rings would strobe, which is painful to watch.
             pixels = np.asarray(cv2.addWeighted(pixels, 0.5, previous.pixels, 0.5, 0), np.uint8)
         seen = msgspec.structs.replace(self.seen, t=frame.t)  # An event's time is rounded.
-        return Scene(pixels, seen, frozenset(self.alerts), tuple(self.trace), caption)
-
-
-def frame_rate(times: list[float]) -> float:
-    """The usual rate of frames taken at these times, leaving out any that were dropped."""
-    steps = np.diff(times) if times[1:] else np.array([1 / 30])
-    rate = 1 / float(steps[steps <= 1.5 * np.median(steps)].mean().clip(1 / 240, 1))
-    standard = min(round(rate), round(rate) / 1.001, key=lambda known: abs(known - rate))
-    return round(standard if abs(standard / rate - 1) < 0.01 else rate, 2)
+        return Scene(pixels, seen, dict(self.alerts), tuple(self.trace), caption, head, yawn)
 
 
 def _fingerprint(path: Path) -> bytes:
@@ -78,7 +80,7 @@ def _is_replaceable(path: Path) -> bool:
 
 
 class AnnotatedVideo(Tap):
-    """An MP4 at the source's usual frame rate; a picture is held over a gap in the source."""
+    """An MP4 that browsers play. Each picture keeps its own time."""
 
     def __init__(
         self,
@@ -94,7 +96,7 @@ class AnnotatedVideo(Tap):
         """
         if path.suffix.lower() != ".mp4":
             raise InputError(f"{path}: the name of an annotated video must end in .mp4")
-        if not str(path.absolute()).isprintable():  # OpenCV crashes on a name that is not UTF-8.
+        if not str(path.absolute()).isprintable():
             raise InputError(f"{path}: the name of an annotated video must be plain UTF-8 text")
         try:
             existed = path.exists()
@@ -111,46 +113,39 @@ class AnnotatedVideo(Tap):
         self._scenes = SceneBuilder()
         self._thread = ThreadPoolExecutor(1, "annotate") if live else None
         self._job: Future[None] | None = None
-        self._video = cv2.VideoWriter()
-        self._first: list[Scene] = []
-        self._picture: np.ndarray = np.empty(0)
-        self._start = self._rate = 0.0
-        self._written = 0
+        self._files = ExitStack()
+        self._stream: Any = None
+        self._t = self._ticks = 0.0
 
-    def write(self, frame: Frame, events: Sequence[Event]) -> None:
+    def write(self, frame: Frame, events: Sequence[Event], head: HeadPose | None = None) -> None:
         """Call with every frame and its events."""
-        scene = self._scenes.follow(frame, events, self._caption(frame.t))
+        scene = self._scenes.follow(frame, events, self._caption(frame.t), head)
         if not self._thread:
-            self._take(scene)
+            self._encode(scene)
         elif not self._job or (self._job.done() and not self._job.exception()):
-            self._job = self._thread.submit(self._take, scene)
+            self._job = self._thread.submit(self._encode, scene)
 
     def see(self, frame: Frame | None, observation: Observation, events: Sequence[Event]) -> None:
         if frame:
-            self.write(frame, events)
+            self.write(frame, events, observation.head)
 
     def close(self) -> None:
         """Finish the file; InputError if it is not whole. With no frames there is no file."""
         job, self._job = self._job, None
+        if self._thread:
+            self._thread.shutdown()
+        stream, self._stream = self._stream, None
         try:
-            if self._thread:
-                self._thread.shutdown()
-            if job:
-                job.result()
-            if self._first:
-                self._begin()
-        finally:
-            self._video.release()
-        written, self._written = self._written, 0
-        if not written:
-            return
-        # OpenCV's writer reports no failure, so the file is read back.
-        check = cv2.VideoCapture(str(self._path.absolute()), cv2.CAP_FFMPEG)
-        if check.get(cv2.CAP_PROP_FRAME_COUNT) < written:
-            raise InputError(f"{self._path}: the video was cut short; is the disk full?")
-        if not self._thread:
-            with suppress(OSError, AttributeError):
-                os.setxattr(self._path, REPLACEABLE, _fingerprint(self._path))
+            with self._files:
+                if job:
+                    job.result()
+                if stream:
+                    stream.container.mux(stream.encode())
+            if stream and (fingerprint := _fingerprint(self._path)) and not self._thread:
+                with suppress(OSError, AttributeError):
+                    os.setxattr(self._path, REPLACEABLE, fingerprint)
+        except OSError as error:
+            raise self._cut_short(error) from error
 
     def __enter__(self) -> Self:
         return self
@@ -158,36 +153,23 @@ class AnnotatedVideo(Tap):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _take(self, scene: Scene) -> None:
-        if self._rate:
-            self._encode(scene)
-            return
-        self._first.append(scene)
-        if len(self._first) == FRAMES_TO_FIND_RATE:
-            self._begin()
-
-    def _begin(self) -> None:
-        scenes, self._first = self._first, []
-        times = [scene.event.t for scene in scenes]
-        self._start, self._rate = times[0], frame_rate(times)
-        self._picture = annotate(scenes[0])
-        height, width = self._picture.shape[:2]
-        codec = cv2.VideoWriter.fourcc(*"mp4v")
-        name = str(self._path.absolute())
-        if not self._video.open(name, cv2.CAP_FFMPEG, codec, self._rate, (width, height)):
-            raise InputError(f"{self._path}: cannot write a {width}x{height} video there")
-        for scene in scenes:
-            self._encode(scene)
+    def _cut_short(self, error: OSError) -> InputError:
+        return InputError(f"{self._path}: the video was cut short ({error.strerror})")
 
     def _encode(self, scene: Scene) -> None:
-        slot = round((scene.event.t - self._start) * self._rate)
-        if slot < self._written:
-            return
-        if (excess := slot - self._written - round(LONGEST_HOLD_S * self._rate)) > 0:
-            slot -= excess
-            self._start += excess / self._rate
-        for _ in range(slot - self._written):
-            self._video.write(self._picture)
-        self._picture = cv2.resize(annotate(scene), self._picture.shape[1::-1])
-        self._video.write(self._picture)
-        self._written = slot + 1
+        import av  # The live view uses this module too, and has no memory to spare for it.
+
+        picture, t = annotate(scene), scene.event.t
+        try:
+            if self._stream:
+                self._ticks += max(min(t - self._t, LONGEST_HOLD_S) / TICK, 1)
+            else:
+                video = self._files.enter_context(av.open(f"file:{self._path.absolute()}", "w"))
+                self._stream = video.add_stream("libvpx-vp9", options=VP9)
+                codec = self._stream.codec_context
+                codec.height, codec.width, codec.time_base = *picture.shape[:2], TICK
+            frame = av.VideoFrame.from_ndarray(picture, "bgr24")
+            self._t, frame.pts = t, round(self._ticks)
+            self._stream.container.mux(self._stream.encode(frame))
+        except OSError as error:
+            raise self._cut_short(error) from error

@@ -1,6 +1,6 @@
 """The monitor's verdict on one frame, drawn on its picture."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from math import ceil, dist
@@ -10,16 +10,20 @@ import cv2
 import numpy as np
 
 from edge.alert_kinds import ALERT_KINDS, CLOSURE_KINDS
-from edge.events import AlertKind, EyeReport, FrameEvent
+from edge.events import Alert, AlertKind, EyeReport, FrameEvent, Yawn
 from edge.frames import Pixels
-from edge.observations import EyeState, Mode
+from edge.observations import EyeState, HeadPose, Mode
+from edge.outputs.readable import cause_in_words
 
 Colour = tuple[int, int, int]
 GREEN, RED, AMBER = (130, 225, 80), (70, 60, 240), (40, 185, 255)
 WHITE, GREY, INK = (245, 245, 245), (175, 170, 165), (30, 24, 20)
+BLUE = (255, 200, 90)
 EYE_COLOURS = {EyeState.OPEN: GREEN, EyeState.CLOSED: RED, EyeState.UNKNOWN: AMBER}
 FONT = cv2.FONT_HERSHEY_SIMPLEX
 FRACTION_BITS = 4
+GAZE_REACH = 1.5
+"""In eye distances, for a look at right angles."""
 LEGIBLE_WIDTH = 480
 TRACE_SECONDS = 6.0
 
@@ -30,10 +34,13 @@ class Scene:
 
     pixels: Pixels
     event: FrameEvent
-    alerts: Collection[AlertKind] = ()
-    trace: Sequence[tuple[float, float | None]] = ()
+    alerts: Mapping[AlertKind, Alert]
+    trace: Sequence[tuple[float, float | None]]
     """The last few seconds' (t, openness)."""
-    caption: str = ""
+    caption: str
+    head: HeadPose | None
+    yawn: Yawn | None
+    """One that has just ended."""
 
 
 def mean_openness(eyes: Iterable[EyeReport]) -> float | None:
@@ -61,10 +68,16 @@ def draw_lines(picture: np.ndarray, lines: Iterable, colour: Colour, width: floa
     cv2.polylines(picture, fixed, False, colour, max(round(width), 1), cv2.LINE_AA, FRACTION_BITS)
 
 
-def draw_eyes(picture: np.ndarray, eyes: Sequence[EyeReport], zoom: float = 1) -> None:
+def draw_eyes(
+    picture: np.ndarray,
+    eyes: Sequence[EyeReport],
+    zoom: float = 1,
+    gaze: tuple[float, float] | None = None,
+) -> None:
     """Bracket one face's eyes on a BGR picture that is `zoom` times the size of their frame.
 
     Open is green with ticks toward the centre, closed is red with a bar beneath, unknown is amber.
+    A blue line from between the eyes shows where they look.
     """
     placed = [
         ((np.array([eye.x, eye.y]) + 0.5) * zoom - 0.5, eye.state)
@@ -73,6 +86,13 @@ def draw_eyes(picture: np.ndarray, eyes: Sequence[EyeReport], zoom: float = 1) -
     ]
     across = placed[1][0] - placed[0][0] if len(placed) == 2 else np.array([len(picture) / 5, 0])
     axes = np.array([across, [-across[1], across[0]]])
+    width = max(dist(across, (0, 0)) / 42, 1)
+    if gaze and len(placed) == 2:
+        middle = placed[0][0] + across / 2
+        tip = middle + GAZE_REACH * (np.sin(np.radians(gaze)) * (1, -1)) @ axes
+        for colour, edge in ((INK, 2), (BLUE, 0)):
+            draw_lines(picture, [[middle, tip]], colour, width + edge)
+            draw_lines(picture, [[tip, tip]], colour, 4 * width + edge)
     for centre, state in placed:
         corners = [
             [(0.2 * x, 0.22 * y), (0.32 * x, 0.22 * y), (0.32 * x, 0.1 * y)]
@@ -85,7 +105,6 @@ def draw_eyes(picture: np.ndarray, eyes: Sequence[EyeReport], zoom: float = 1) -
             EyeState.UNKNOWN: [],
         }
         lines = [centre + np.array(line) @ axes for line in (*corners, *marks[state])]
-        width = max(dist(across, (0, 0)) / 42, 1)
         draw_lines(picture, lines, INK, width + 2)  # So that the colour shows on bright skin.
         draw_lines(picture, lines, EYE_COLOURS[state], width)
 
@@ -142,7 +161,7 @@ def annotate(scene: Scene) -> np.ndarray:
     height, width = grey.shape
     unit = min(width / 640, height / 320)
     event = scene.event
-    draw_eyes(picture, event.eyes, zoom)
+    draw_eyes(picture, event.eyes, zoom, event.gaze)
 
     floor = height - 40 * unit
     middle, size = floor + 20 * unit, 13 * unit
@@ -154,12 +173,35 @@ def annotate(scene: Scene) -> np.ndarray:
     draw_text(picture, f"{mode}  {event.t:.1f} s", width - 14 * unit, middle, size, GREY, 1)
     box = (175 * unit, floor + 7 * unit, width - 190 * unit, height - 7 * unit)
     draw_trace(picture, scene, box, 1.3 * unit)
+    readings = {
+        "head": scene.head and _direction(scene.head.yaw, scene.head.pitch),
+        "gaze": event.gaze and _direction(*event.gaze),
+        "yawn": scene.yawn and f"{scene.yawn.duration:.1f} s",
+    }
+    if any(readings.values()):
+        tint(picture, floor - 22 * unit, floor, INK, 0.8)
+        floor -= 22 * unit
+    for (name, text), x, colour in zip(
+        readings.items(), (14, 270, 526), (GREY, BLUE, AMBER), strict=True
+    ):
+        if text:
+            draw_text(
+                picture, f"{name} {text}", x * width / 640, floor + 13 * unit, 11 * unit, colour
+            )
     if scene.caption:
         tint(picture, floor - 30 * unit, floor, INK, 0.55)
         draw_text(picture, scene.caption, 14 * unit, floor - 15 * unit, size, WHITE)
-    if alerts := gravest_first(scene.alerts):
-        ground, ink = (RED, WHITE) if alerts[0] in CLOSURE_KINDS else (AMBER, INK)
-        tint(picture, 0, 42 * unit, ground, 0.9)
-        names = "  +  ".join(alerts).replace("_", " ").upper()
-        draw_text(picture, names, width / 2, 21 * unit, 19 * unit, ink, 0.5)
+    for row, kind in enumerate(gravest_first(scene.alerts)):
+        ground, ink = (RED, WHITE) if kind in CLOSURE_KINDS else (AMBER, INK)
+        top, cause = 36 * row * unit, cause_in_words(scene.alerts[kind])
+        tint(picture, top, top + 36 * unit, ground, 0.9)
+        name = kind.replace("_", " ").upper()
+        text = f"{name}: {cause[:60]}" if cause else name
+        draw_text(picture, text, width / 2, top + 18 * unit, 16 * unit, ink, 0.5)
     return picture
+
+
+def _direction(yaw: float, pitch: float) -> str:
+    """In degrees, with left and right as the picture shows them."""
+    across, along = "left" if yaw < 0 else "right", "down" if pitch < 0 else "up"
+    return f"{abs(yaw):.0f} {across}, {abs(pitch):.0f} {along}"
