@@ -66,7 +66,9 @@ class Person:
         self.timeline.hold(at, seconds, 0.8, mouth=opening)
         return self
 
-    def glances(self, at: float = 0, seconds: float = inf, yaw: float = 0, pitch: float = 0) -> Self:
+    def glances(
+        self, at: float = 0, seconds: float = inf, yaw: float = 0, pitch: float = 0
+    ) -> Self:
         """Turn the eyes alone, toward the image's right and upward, by at most 40 and 30."""
         right, up = (IRIS_TRAVEL * sin(radians(angle)) for angle in (yaw, pitch))
         self.timeline.hold(at, seconds, 0.06, gaze_x=right, gaze_y=-up)
