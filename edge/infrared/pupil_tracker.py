@@ -13,7 +13,7 @@ from edge.infrared.difference import fill_field
 from edge.infrared.regions import search_buffers
 from edge.infrared.step import LONGEST_GAP_S, REPORT_SIZE, STATE, advance
 from edge.kernels import Floats
-from edge.models import load_model
+from edge.models import DEFAULT, load_model
 from edge.settings.infrared import InfraredSettings
 
 STILL_EFFORT = 24
@@ -82,14 +82,15 @@ NO_PUPILS = PupilView([], None, False)
 
 
 @cache
-def appearance_models() -> tuple[Floats, Floats]:
-    models = load_model("ppca")
-    return models["eye"], models["face"]
+def appearance_models(models: str) -> tuple[Floats, Floats]:
+    ppca = load_model("ppca", models)
+    return ppca["eye"], ppca["face"]
 
 
 class InfraredTracker:
-    def __init__(self, settings: InfraredSettings, effort: int = 1) -> None:
+    def __init__(self, settings: InfraredSettings, models: str = DEFAULT, effort: int = 1) -> None:
         self._settings, self._effort = settings, effort
+        self._appearance = appearance_models(models)
         self._start((MIN_SIDE, MIN_SIDE))
 
     def _start(self, shape: tuple[int, ...]) -> None:
@@ -100,7 +101,7 @@ class InfraredTracker:
         state["searched_at"] = NEVER
         state["table"]["partner"] = -1
         self._table, self._reports = state["table"][0], np.zeros((MOST_CANDIDATES, REPORT_SIZE))
-        self._memory = state, *appearance_models(), *search_buffers(shape), self._reports
+        self._memory = state, *self._appearance, *search_buffers(shape), self._reports
         self._shape, self._fields = shape, (np.empty(shape, np.uint8), np.empty(shape, np.uint8))
         self._latest: dict[Light, tuple[float, Pixels]] = {}
         self._t = self._paired_at = -math.inf
@@ -177,13 +178,16 @@ class InfraredTracker:
 
 
 def locate_pupils(
-    bright: Pixels, dark: Pixels, settings: InfraredSettings = DEFAULT_SETTINGS
+    bright: Pixels,
+    dark: Pixels,
+    settings: InfraredSettings = DEFAULT_SETTINGS,
+    models: str = DEFAULT,
 ) -> list[PupilPair]:
     """The pairs in two stills, the likeliest first, at their places in the bright picture."""
     if bright.shape != dark.shape:
         sizes = " and ".join(f"{pixels.shape[1]}x{pixels.shape[0]}" for pixels in (bright, dark))
         raise InputError(f"the bright and dark pictures differ in size: {sizes}")
-    tracker = InfraredTracker(settings, STILL_EFFORT)
+    tracker = InfraredTracker(settings, models, STILL_EFFORT)
     tracker.process(Frame(dark, 0.0, 0, Light.DARK))
     return tracker.process(Frame(bright, 1 / 30, 1, Light.BRIGHT)).pairs
 

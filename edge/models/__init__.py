@@ -1,21 +1,69 @@
-"""The small trained files, rebuilt by `tools/train`."""
+"""The small trained files, rebuilt by `tools/train`.
+
+`models` is always the setting of that name: "default", "open", or a folder.
+"""
 
 import zlib
 from functools import cache
 from pathlib import Path
+from zipfile import BadZipFile
 
 import numpy as np
 
+from edge.errors import InputError
+
 FOLDER = Path(__file__).parent
+DEFAULT = "default"
+SHIPPED = {DEFAULT: FOLDER, "open": FOLDER / "open"}
+IN_A_SET = ("detector", "head_pose", "eye_state", "mouth", "ppca", "ipd")
+"""The other files here serve every set."""
+LARGEST_FILE = 2_000_000
+EXACT = ("layers", "format")
+"""The arrays that say how the others are to be read."""
+
+Model = dict[str, np.ndarray]
 
 
-def load_model(name: str) -> dict[str, np.ndarray]:
-    with np.load(FOLDER / f"{name}.npz") as arrays:
-        return dict(arrays)
+def model_path(name: str, models: str = DEFAULT) -> Path:
+    folder = SHIPPED.get(models) or Path(models).expanduser()
+    if not models or not folder.is_dir():
+        raise InputError(f'models must be "default", "open" or a folder, and {models!r} is not')
+    return folder / f"{name}.npz"
+
+
+def load_model(name: str, models: str = DEFAULT) -> Model:
+    """Kernels do not check their bounds, so every array must be laid out as the default's is."""
+    path = model_path(name, models)
+    model = _read(path)
+    for key, usual in ({} if models == DEFAULT else load_model(name)).items():
+        array = model.get(key)
+        if not (
+            isinstance(array, np.ndarray)
+            and (array.shape, array.dtype) == (usual.shape, usual.dtype)
+            and (key not in EXACT or np.array_equal(array, usual))
+        ):
+            raise InputError(f"{path} is not this release's {name} model: its {key} array differs")
+        if not np.isfinite(array).all():
+            raise InputError(f"{path} is damaged: its {key} array holds values that are no numbers")
+        model[key] = np.ascontiguousarray(array)
+    return model
+
+
+def _read(path: Path) -> Model:
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
+            if sum(entry.file_size for entry in arrays.zip.infolist()) > LARGEST_FILE:
+                raise InputError(f"{path} is too large to be one of lidwatch's models")
+            return dict(arrays)
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise InputError(f"cannot read the model {path}: {error.strerror}") from error
+    except (BadZipFile, zlib.error, OSError, ValueError, EOFError, RuntimeError) as error:
+        raise InputError(f"{path} is damaged, or is not a model file") from error
 
 
 @cache
-def models_version() -> str:
-    """Eight hex digits that change with any model."""
-    contents = b"".join(path.read_bytes() for path in sorted(FOLDER.glob("*.npz")))
-    return f"{zlib.crc32(contents):08x}"
+def models_version(models: str = DEFAULT) -> str:
+    """Eight hex digits that change with any model in use."""
+    paths = sorted(FOLDER.glob("*.npz"))
+    paths = [model_path(path.stem, models) if path.stem in IN_A_SET else path for path in paths]
+    return f"{zlib.crc32(b''.join(path.read_bytes() for path in paths)):08x}"

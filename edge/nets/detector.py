@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 
 from edge.frames import Pixels
+from edge.models import DEFAULT
 from edge.nets.contrast import level_contrast
-from edge.nets.runtime import Network, load_network
+from edge.nets.runtime import load_network
 
 CELL = 8
 """The network gives one answer for each square of this side."""
@@ -42,14 +43,19 @@ def pyramid(pixels: Pixels) -> Iterator[tuple[int, Pixels]]:
 
 
 def propose(
-    level: Pixels, shrink: int, least_logit: float = LEAST_LOGIT, top: int = 0, turns: int = 0, network: Network | None = None
+    level: Pixels,
+    shrink: int,
+    least_logit: float = LEAST_LOGIT,
+    top: int = 0,
+    turns: int = 0,
+    models: str = DEFAULT,
 ) -> list[Proposal]:
     """The places that beat their neighbours, in the frame's pixels.
 
     `top` is a band's first row. Faces are sought turned clockwise by `turns` right angles.
     """
     upright = np.ascontiguousarray(np.rot90(level, turns))
-    outputs = (network or load_network("detector"))(level_contrast(upright))
+    outputs = load_network("detector", models)(level_contrast(upright))
     logits = np.ascontiguousarray(outputs[:, :, 0])
     peaks = (logits > least_logit) & (logits == cv2.dilate(logits, NEIGHBOURS))
     turn, middle = 1j**turns, complex(level.shape[1], level.shape[0]) / 2

@@ -1,17 +1,20 @@
-"""The eye-state network: where an eye is, how far it is open, and whether it can be read."""
+"""The eye network: where an eye is and looks, how far it is open, and whether it can be read."""
 
+import math
 from typing import NamedTuple
 
+import numpy as np
+
 from edge.frames import Pixels
-from edge.nets.patch_network import PatchNetwork, probability, variance
+from edge.kernels import Floats, double, kernel
+from edge.models import DEFAULT
+from edge.nets.patch_network import PatchNetwork, look
 
 SIDE, SPAN = 32, 0.72
-SHIFT_UNIT, GAP_UNIT = 0.05, 0.04
-"""What one unit of the network's outputs stands for, in eye distances."""
-GAZE_UNIT = 8.0
-"""In degrees."""
-SURE_ODDS, SURE_ERROR, SURELY_READABLE, SURELY_UNREADABLE = 3.0, 0.02, 0.1, 0.8
-"""A reading in more doubt than this gets a second look."""
+SHIFT_UNIT, GAP_UNIT, GAZE_UNIT = 0.05, 0.04, 8.0
+"""What one unit of the network's outputs stands for: eye distances twice, and degrees."""
+OFF_CENTRE, HOPELESS = 0.1, 0.9
+"""An eye this far from the patch's middle is read again there, unless it is this unreadable."""
 
 
 class EyeReading(NamedTuple):
@@ -26,38 +29,79 @@ class EyeReading(NamedTuple):
     looking_down: float
     level: float
     """The grey level round the eye."""
+    glare: float = 0.0
+    """The probability that a lamp's reflection hides the eye."""
+    gaze: complex = 0j
+    """Yaw + pitch * 1j of the eye in the head, in degrees: toward the image's right, and up."""
+    gaze_variance: float = 100.0
+
+
+Fields = tuple[complex, float, float, float, float, float, float, float, complex, float]
+
+
+@kernel
+def _probability(log_odds: float) -> float:
+    return 1 / (1 + math.exp(min(-log_odds, 50.0)))
+
+
+@kernel
+def _variance(log_error: float, unit: float) -> float:
+    return 2 * math.exp(2 * min(max(log_error, -5.0), 3.0)) * unit * unit
+
+
+@kernel
+def _read_eyes(
+    network: np.ndarray,
+    patch: Floats,
+    work: np.ndarray,
+    outputs: Floats,
+    pixels: Pixels,
+    left: complex,
+    right: complex,
+    axis: complex,
+    first_side: int,
+    last_side: int,
+) -> tuple[Fields, Fields]:
+    """The readings of the first and the last side that were asked for."""
+    size, step = math.sqrt(axis.real**2 + axis.imag**2), axis * (SPAN / SIDE)
+    first = last = (0j, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0j, 0.0)
+    for side in range(first_side, last_side + 1):
+        # The network learnt left eyes, so the right is mirrored.
+        eye, facing, level, unreadable = right if side else left, 1 - 2 * side, 0.0, 0.0
+        for _ in range(2):
+            level = look(network, patch, work, outputs, pixels, eye, step, side == 1)
+            shift = complex(facing * double(outputs[0]), double(outputs[1])) * SHIFT_UNIT
+            eye, unreadable = eye + axis * shift, _probability(outputs[4])
+            if shift.real**2 + shift.imag**2 < OFF_CENTRE**2 or unreadable > HOPELESS:
+                break
+        in_frame = 0 <= eye.real < pixels.shape[1] and 0 <= eye.imag < pixels.shape[0]
+        last = (
+            eye,
+            _variance(outputs[6], SHIFT_UNIT * size),
+            max(outputs[2] * GAP_UNIT, 0.0),
+            double(outputs[3]),
+            unreadable if in_frame else 1.0,
+            _probability(outputs[5]),
+            level,
+            _probability(outputs[10]),
+            complex(facing * double(outputs[7]), double(outputs[8])) * GAZE_UNIT,
+            _variance(outputs[9], GAZE_UNIT),
+        )
+        first = last if side == first_side else first
+    return first, last
 
 
 class EyeStateNetwork(PatchNetwork):
-    def __init__(self) -> None:
-        super().__init__("eye_state", SIDE, SPAN)
+    def __init__(self, models: str = DEFAULT) -> None:
+        super().__init__("eye_state", models, SIDE, SPAN)
+
+    def read_both(
+        self, pixels: Pixels, left: complex, right: complex, axis: complex
+    ) -> tuple[EyeReading, EyeReading]:
+        """The eyes near these places. `axis` is one eye distance to the right."""
+        one, other = _read_eyes(*self._arrays, pixels, left, right, axis, 0, 1)
+        return tuple.__new__(EyeReading, one), tuple.__new__(EyeReading, other)
 
     def read(self, pixels: Pixels, centre: complex, axis: complex, side: int) -> EyeReading:
-        """`side` is 0 for the left eye. The network learnt left eyes, so the right is mirrored."""
-        first = self._read_once(pixels, centre, axis, side == 1)
-        sure = abs(first.shut) > SURE_ODDS and first.unreadable < SURELY_READABLE
-        if first.unreadable > SURELY_UNREADABLE or (
-            sure and first.variance < (SURE_ERROR * abs(axis)) ** 2
-        ):
-            return first
-        # The other way round it errs differently, so the mean of both is better than either.
-        second = self._read_once(pixels, first.position, axis, side == 0)
-        return EyeReading._make((a + b) / 2 for a, b in zip(first, second, strict=True))
-
-    def _read_once(
-        self, pixels: Pixels, centre: complex, axis: complex, mirrored: bool
-    ) -> EyeReading:
-        outputs, level = self.look(pixels, centre, axis, mirrored)
-        across, down, gap, shut, unreadable, looking_down, error = outputs[:7]
-        position = centre + axis * complex(-across if mirrored else across, down) * SHIFT_UNIT
-        height, width = pixels.shape
-        in_frame = 0 <= position.real < width and 0 <= position.imag < height
-        return EyeReading(
-            position,
-            variance(error, SHIFT_UNIT * abs(axis)),
-            max(gap * GAP_UNIT, 0.0),
-            shut,
-            probability(unreadable) if in_frame else 1.0,
-            probability(looking_down),
-            level,
-        )
+        """One eye alone. `side` is 0 for the left."""
+        return EyeReading(*_read_eyes(*self._arrays, pixels, centre, centre, axis, side, side)[0])

@@ -5,6 +5,7 @@ import math
 from typing import NamedTuple
 
 from edge.frames import Pixels
+from edge.models import DEFAULT
 from edge.nets.patch_network import PatchNetwork, probability, variance
 
 SIDE, SPAN = 40, 2.8
@@ -38,12 +39,12 @@ class Head(NamedTuple):
 
 
 class HeadPoseNetwork(PatchNetwork):
-    def __init__(self) -> None:
-        super().__init__("head_pose", SIDE, SPAN)
+    def __init__(self, models: str = DEFAULT) -> None:
+        super().__init__("head_pose", models, SIDE, SPAN)
 
     def estimate(self, pixels: Pixels, bridge: complex, axis: complex) -> Head:
         """A better estimate than this guess."""
-        outputs, _ = self.look(pixels, bridge + 1j * DROP * axis, axis)
+        outputs, _ = self.run(pixels, bridge + 1j * DROP * axis, axis)
         face, left_x, left_y, right_x, right_y, size, roll, yaw, pitch = outputs[:9]
         left_covered, right_covered, sunglasses, mouth, smile, mouth_covered, error = outputs[9:]
         return Head(
@@ -62,4 +63,4 @@ class HeadPoseNetwork(PatchNetwork):
         )
 
     def score_in_mirror(self, pixels: Pixels, head: Head) -> float:
-        return self.look(pixels, head.bridge + 1j * DROP * head.axis, head.axis, True)[0][0]
+        return self.run(pixels, head.bridge + 1j * DROP * head.axis, head.axis, True)[0][0]

@@ -3,6 +3,7 @@
 import math
 
 from edge.frames import Pixels
+from edge.models import DEFAULT
 from edge.nets.head_pose import MOUTH_UNIT, Head
 from edge.nets.patch_network import PatchNetwork, probability
 from edge.observations import Mouth
@@ -22,8 +23,8 @@ def mouth_offset(yaw: float, pitch: float) -> complex:
 
 
 class MouthNetwork(PatchNetwork):
-    def __init__(self) -> None:
-        super().__init__("mouth", SIDE, SPAN)
+    def __init__(self, models: str = DEFAULT) -> None:
+        super().__init__("mouth", models, SIDE, SPAN)
 
     def read(self, pixels: Pixels, bridge: complex, head: Head) -> Mouth | None:
         """None if something covers it. Lips that are plainly together need no close look."""
@@ -32,5 +33,5 @@ class MouthNetwork(PatchNetwork):
         if head.mouth_gap < PARTED:
             return Mouth(head.mouth_gap, head.smile)
         centre = bridge + head.axis * mouth_offset(head.yaw, head.pitch)
-        gap, smile, covered = self.look(pixels, centre, head.axis)[0][:3]
+        gap, smile, covered = self.run(pixels, centre, head.axis)[0][:3]
         return None if covered > 0 else Mouth(max(gap * MOUTH_UNIT, 0.0), probability(smile))

@@ -13,7 +13,7 @@ from edge.nets.runtime import infer, load_network
 
 
 @kernel
-def _look(
+def look(
     network: np.ndarray,
     patch: Floats,
     work: np.ndarray,
@@ -34,20 +34,20 @@ def _look(
 
 
 class PatchNetwork:
-    def __init__(self, name: str, side: int, span: float) -> None:
+    def __init__(self, name: str, models: str, side: int, span: float) -> None:
         """`span` is the patch's width in eye distances."""
-        network = load_network(name)
+        self.models, network = models, load_network(name, models)
         work, outputs = network.buffers(side, side)
         outputs = outputs.reshape(-1)
         self._outputs: Any = outputs.data  # Quicker to list than the array, with cold caches.
         self._arrays = (network.packed, np.empty((side, side), np.float32), work, outputs)
         self._step = span / side
 
-    def look(
+    def run(
         self, pixels: Pixels, centre: complex, axis: complex, mirrored: bool = False
     ) -> tuple[list[float], float]:
         """The outputs, and the patch's grey level. `axis` is one eye distance to the right."""
-        level = _look(*self._arrays, pixels, centre, axis * self._step, mirrored)
+        level = look(*self._arrays, pixels, centre, axis * self._step, mirrored)
         return self._outputs.tolist(), level
 
 

@@ -9,9 +9,10 @@ from functools import cache
 
 import numpy as np
 
+from edge.errors import InputError
 from edge.kernels import Floats, flat, kernel, signed, unsigned
 from edge.kernels.simd import Vector, add_pair_products, clip, convert, load, multiply, store
-from edge.models import load_model
+from edge.models import load_model, model_path
 
 BLOCK = 16
 """Output channels computed together."""
@@ -21,6 +22,8 @@ LARGEST_ACTIVATION = 8191
 HEADER = 64
 """Words before the weights: the number of layers, then four for each."""
 CACHE_LINE = 64
+LARGEST_OUTPUT = 200
+"""Trained networks stay far below this, even on noise."""
 
 
 class Network:
@@ -47,8 +50,13 @@ class Network:
 
 
 @cache
-def load_network(name: str) -> Network:
-    return Network(load_model(name))
+def load_network(name: str, models: str) -> Network:
+    network = Network(load_model(name, models))
+    noise = np.random.default_rng(0).standard_normal((2, 40, 40), np.float32)
+    one, other = map(network, noise)
+    if np.array_equal(one, other) or not np.abs([one, other]).max() < LARGEST_OUTPUT:
+        raise InputError(f"{model_path(name, models)} does not hold trained weights")
+    return network
 
 
 def _pack(model: Mapping[str, np.ndarray]) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from edge.frames import EyePoints, Pixels
 from edge.kernels import Floats, double, flat, kernel, scratch
 from edge.kernels.formulas import squared
-from edge.models import load_model
+from edge.models import DEFAULT, load_model
 from edge.settings.visible import VisibleSettings
 from edge.visible.ipd import BLOCK, Cascade, make_cascade, score_region
 from edge.visible.particles import COUNT, filter_step
@@ -102,9 +102,9 @@ class PupilLocator:
     It keeps no position: particles are offsets from wherever their eye is next expected.
     """
 
-    def __init__(self, settings: VisibleSettings) -> None:
+    def __init__(self, settings: VisibleSettings, models: str = DEFAULT) -> None:
         self._parametric = settings.particle_filter == "parametric"
-        self._cascade = make_cascade(load_model("ipd"))
+        self._cascade = make_cascade(load_model("ipd", models))
         self._particles = np.zeros((2, 2, COUNT), np.float32)
         self._noise_start = 0
 
