@@ -36,7 +36,10 @@ def _ramp(values: Tensor, low: float, high: float) -> Tensor:
 
 def _spots(centres: Tensor, across: Tensor, down: Tensor, power: Tensor | int = 2) -> Tensor:
     """Of height 1. Lengths are in eye distances, from the middle of the view."""
-    x, y = (((CELLS - c[:, None]) / r[:, None]) ** 2 for c, r in zip(centres.T, (across, down), strict=True))
+    x, y = (
+        ((CELLS - c[:, None]) / r[:, None]) ** 2
+        for c, r in zip(centres.T, (across, down), strict=True)
+    )
     return (-((x[:, None] + y[:, :, None]) ** (power / 2)).clamp(max=30)).exp()
 
 
@@ -46,7 +49,10 @@ def _lamps(targets: Tensor) -> Tensor:
     eye = wanted[:, :2].nan_to_num() * SHIFT_UNIT
     radius = 0.025 * 6 ** torch.rand(LAMPS) ** 0.8
     centre = eye + torch.randn(LAMPS, 2) * camera.uniform(LAMPS, 0, 0.4)[:, None] ** 2 * 1.3
-    width, power = radius * (1 + camera.sometimes(LAMPS, 0.3, 0, 0.8)), 2 + camera.sometimes(LAMPS, 0.3, 0, 4)
+    width, power = (
+        radius * (1 + camera.sometimes(LAMPS, 0.3, 0, 0.8)),
+        2 + camera.sometimes(LAMPS, 0.3, 0, 4),
+    )
     light = _spots(centre, width, radius, power[:, None, None])
     light *= camera.uniform(LAMPS, 250, 750)[:, None, None]
     opening = _spots(eye, torch.full((LAMPS,), 0.13), torch.full((LAMPS,), 0.05))

@@ -23,6 +23,8 @@ Losses = Callable[[Tensor, Tensor], dict[str, Tensor]]
 Review = Callable[[nn.Module, int], None]
 
 CHECKPOINT_EVERY = 1000
+FORMAT = np.array([2])
+"""Goes up when an output changes its meaning, so that older weights are refused."""
 
 
 class Stage(NamedTuple):
@@ -40,7 +42,9 @@ def pool(
     path = recipe.work / f"{name}-pool.pt"
     if not path.exists():
         random = np.random.default_rng(list(name.encode()))
-        pictures, targets = zip(*islice(samples(recipe, random), min(size, recipe.most_samples)), strict=True)
+        pictures, targets = zip(
+            *islice(samples(recipe, random), min(size, recipe.most_samples)), strict=True
+        )
         arrays = np.array(pictures), np.array(targets, np.float32)
         _save([torch.from_numpy(array) for array in arrays], path)
     pictures, targets = torch.load(path)
@@ -99,7 +103,9 @@ def _continue_from(path: Path, network: nn.Sequential, typical: Tensor) -> None:
     with np.load(path) as stored:
         weights, biases = ([torch.from_numpy(a) for a in arrays] for arrays in dequantize(stored))
     values, units = typical[:, None], torch.ones(1)
-    for convolution, norm, weight, bias in zip(network[:-1:3], network[1::3], weights, biases, strict=False):
+    for convolution, norm, weight, bias in zip(
+        network[:-1:3], network[1::3], weights, biases, strict=False
+    ):
         weight = weight * units[:, None, None]
         # A kernel's size is free, since it is normalised. At about a new one's, it learns as fast.
         size = 1.5 * weight.flatten(1).norm(dim=1).clamp(min=1e-9)
@@ -175,4 +181,4 @@ def _export(network: nn.Sequential, layers: Layers, typical: Tensor, path: Path)
     convolutions.append(network[-1])
     weights = [convolution.weight.detach().numpy() for convolution in convolutions]
     biases = [convolution.bias.detach().numpy() for convolution in convolutions]
-    np.savez_compressed(path, **quantize(layers, weights, biases, typical.numpy()))
+    np.savez_compressed(path, **quantize(layers, weights, biases, typical.numpy()), format=FORMAT)

@@ -7,7 +7,6 @@ from torch import Tensor, nn
 
 from edge.nets.detector import propose
 from edge.nets.head_pose import ANGLE_UNIT, DROP, MOUTH_UNIT, SHIFT_UNIT, SIDE, SIZE_UNIT, SPAN
-from edge.nets.runtime import Network
 from tools.train import fitting
 from tools.train.recipe import Recipe
 from tools.train.samples import camera, heads
@@ -31,12 +30,14 @@ HEAD_BRIDGE = (complex(*BRIDGE) - (CANVAS - 1) / 2 * (1 + 1j)) / SIZE
 
 def lookalikes(recipe: Recipe, random: np.random.Generator) -> fitting.Samples:
     """What the detector likes best in face-free pictures, cut out as a head would be."""
-    props, detector = Props(recipe), Network(dict(np.load(recipe.out / "detector.npz")))
+    props, models = Props(recipe), str(recipe.out.absolute())
     middle = (heads.SIDE - 1) / 2 * (1 + 1j) + HEAD_BRIDGE * heads.HEAD_SIZE
     while True:
         scene = as_pixels(face_free(props, 192, random))
         level = cv2.resize(scene, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-        for _, bridge, axis in sorted(propose(level, 2, -9.0, network=detector), key=lambda p: -p.logit)[:3]:
+        for _, bridge, axis in sorted(
+            propose(level, 2, -9.0, models=models), key=lambda p: -p.logit
+        )[:3]:
             matrix = similarity(heads.HEAD_SIZE / axis, bridge, middle)
             shape = (heads.SIDE, heads.SIDE)
             yield cv2.warpAffine(scene, matrix, shape, borderMode=cv2.BORDER_REPLICATE), np.zeros(1)
@@ -75,7 +76,10 @@ def batch(faces: fitting.Batch, others: fitting.Batch) -> fitting.Batch:
     pictures = torch.cat([pictures, fitting.pick(others, LOOKALIKES)[0]])
     bridge, axis = _guesses(len(pictures))
     mirror = torch.rand(len(pictures)) < 0.5
-    centre, step = (bridge + 1j * DROP * axis) * heads.HEAD_SIZE, axis * heads.HEAD_SIZE * SPAN / SIDE
+    centre, step = (
+        (bridge + 1j * DROP * axis) * heads.HEAD_SIZE,
+        axis * heads.HEAD_SIZE * SPAN / SIDE,
+    )
     views = camera.view(pictures, centre, step * (1 - 2 * mirror), step * 1j, SIDE)
     shot = camera.photograph(views, 1.0, coarsest=1, most_noise=4, eye_distance=SIDE / SPAN)
 

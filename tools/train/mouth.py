@@ -12,7 +12,7 @@ from tools.train import fitting
 from tools.train.recipe import Recipe
 from tools.train.samples import camera, coverings, lids
 from tools.train.samples.faces import BRIDGE, CANVAS, SIZE, Face, choose
-from tools.train.samples.portraits import load_portraits, as_pixels, compressed, hidden_target
+from tools.train.samples.portraits import as_pixels, compressed, hidden_target, load_portraits
 
 LAYERS: fitting.Layers = [
     (4, 2, 1, 16),
@@ -72,7 +72,9 @@ def batch(mouths: fitting.Batch, count: int = 128) -> fitting.Batch:
     pictures, targets = fitting.pick(mouths, count)
     shift, turn = torch.view_as_complex(torch.randn(2, count, 2))
     step, mirror = (0.09 * turn).exp() * MOUTH_SIZE * SPAN / SIDE, torch.rand(count) < 0.5
-    views = camera.view(pictures, 0.11 * shift * MOUTH_SIZE, step * (1 - 2 * mirror), step * 1j, SIDE)
+    views = camera.view(
+        pictures, 0.11 * shift * MOUTH_SIZE, step * (1 - 2 * mirror), step * 1j, SIDE
+    )
     shot = camera.photograph(views, most_blur=1.0, coarsest=1, most_noise=5)
     targets[:, 0] /= MOUTH_UNIT
     targets[shot.noise > 1.5] = torch.nan  # Nothing is left to see.

@@ -1,10 +1,10 @@
-"""Fit the infrared tracker's PPCA models of eyes and faces: `python -m tools.train.ppca`."""
+"""Fit the infrared tracker's PPCA models of eyes and faces."""
 
 import numpy as np
 
 from edge.infrared.appearance import EYE_SHAPE, FACE_SHAPE, log_odds
-from tools.data import MODELS
-from tools.train.ppca_samples import collect
+from tools.train.fitting import Stage
+from tools.train.samples.patches import collect
 
 SEED = 2000
 EYE_COMPONENTS, FACE_COMPONENTS = 40, 24
@@ -47,7 +47,7 @@ def with_mirrors(patches: list[np.ndarray], shape: tuple[int, int]) -> np.ndarra
     return np.vstack([stack, stack.reshape(-1, *shape)[..., ::-1].reshape(stack.shape)])
 
 
-def fit(things: list, others: list, shape: tuple[int, int], components: int) -> np.ndarray:
+def fit_pair(things: list, others: list, shape: tuple[int, int], components: int) -> np.ndarray:
     things, others = with_mirrors(things, shape), with_mirrors(others, shape)
     model = np.ascontiguousarray(
         [fit_density(things, components), fit_density(others, components)], np.float32
@@ -65,16 +65,12 @@ def report(name: str, model: np.ndarray, things: list, others: list) -> None:
     )
 
 
-def main() -> None:
+def fit(stage: Stage) -> None:
     rng = np.random.default_rng(SEED)
-    train, test = collect(False, rng), collect(True, rng)
-    eye = fit(train.eyes, train.not_eyes, EYE_SHAPE, EYE_COMPONENTS)
-    face = fit(train.faces, train.not_faces, FACE_SHAPE, FACE_COMPONENTS)
-    np.savez_compressed(MODELS / "ppca.npz", eye=eye, face=face)
+    train, test = (collect(stage.recipe, held_out, rng) for held_out in (False, True))
+    eye = fit_pair(train.eyes, train.not_eyes, EYE_SHAPE, EYE_COMPONENTS)
+    face = fit_pair(train.faces, train.not_faces, FACE_SHAPE, FACE_COMPONENTS)
+    np.savez_compressed(stage.recipe.out / "ppca.npz", eye=eye, face=face)
     print(f"trained on {len(train.eyes)} eyes and {len(train.faces)} faces, and their mirrors")
     report("eyes", eye, test.eyes, test.not_eyes)
     report("faces", face, test.faces, test.not_faces)
-
-
-if __name__ == "__main__":
-    main()

@@ -288,4 +288,6 @@ def test_counts_equal_the_truth_through_a_real_broker(tmp_path):
 
 def test_a_few_seconds_of_driving_give_the_hour_a_count_and_not_a_rate(tmp_path):
     events = records("cab", 0, *minutes(1, 1, driving_s=25), *closure(20, 2))
-    assert "00:00 to 01:00 , with 1 sleep alarm." in text(page_of(tmp_path, events, "--fleet"), "hours")
+    assert "00:00 to 01:00 , with 1 sleep alarm." in text(
+        page_of(tmp_path, events, "--fleet"), "hours"
+    )

@@ -122,7 +122,10 @@ def _relight(views: np.ndarray, seed: int, bands: float, period: float) -> None:
         _shade(picture, period * uniform(0.8, 3), duty, uniform(1, 7), _sometimes(bands, 0.35, 0.8))
         exposure = 100 * np.exp(np.random.randn() * 0.3 - _sometimes(0.25, 0, 2.2))
         exposure += _sometimes(0.1, 50, 150)
-        haze, mean = _sometimes(0.15, 0, 0.65), picture[side // 4 : -side // 4, side // 4 : -side // 4].mean()
+        haze, mean = (
+            _sometimes(0.15, 0, 0.65),
+            picture[side // 4 : -side // 4, side // 4 : -side // 4].mean(),
+        )
         gain = min(exposure / mean, 900) * (1 - haze)
         for y in range(side):
             for x in range(side):

@@ -127,14 +127,14 @@ def _strands(face: Face, centre: np.ndarray, random: np.random.Generator) -> Cov
     across += (curl + random.normal(0, 0.06, (count, 1))) * down**2
     lines = SIZE * np.dstack([across, down]) + centre
     lines[..., 0] += width * random.uniform(-1.3, 1.3, (count, 1))
-    cv2.polylines(hair, list((lines * 16).astype(np.int32, order="C")), False, 255, 1, cv2.LINE_AA, 4)
+    cv2.polylines(
+        hair, list((lines * 16).astype(np.int32, order="C")), False, 255, 1, cv2.LINE_AA, 4
+    )
     level = face.skin() * random.uniform(0.05, 0.5) * (1 + 0.3 * _mottle(random, 150, 6))
     return _soften(hair * np.float32(random.uniform(0.8, 1) / 255), 0.5), level
 
 
-def _patch_filling(
-    face: Face, props: Props, random: np.random.Generator
-) -> np.ndarray | float:
+def _patch_filling(face: Face, props: Props, random: np.random.Generator) -> np.ndarray | float:
     kind = random.random()
     if kind < 0.35:
         shift = SIZE * np.array(
@@ -197,9 +197,7 @@ def _cloth(face: Face, props: Props, random: np.random.Generator) -> np.ndarray:
     return np.where(stripes > 0, *np.float32([random.uniform(120, 270), random.uniform(0, 60)]))
 
 
-def cover_mouth(
-    face: Face, props: Props, random: np.random.Generator, lowest: float = 0.8
-) -> None:
+def cover_mouth(face: Face, props: Props, random: np.random.Generator, lowest: float = 0.8) -> None:
     """A mask, a beard, a hand or the wheel, from at most `lowest` eye distances under the eyes."""
     kind, mouth = random.random(), face.points[mesh.LOWER_LIP, :2]
     half = SIZE * random.uniform([0.7, 0.5], [1.4, 0.9])
@@ -215,9 +213,7 @@ def cover_mouth(
         _apply(face, _filled([shape], 1), _cloth(face, props, random))
 
 
-def wear_cap(
-    face: Face, props: Props, random: np.random.Generator, highest: float = 0.55
-) -> None:
+def wear_cap(face: Face, props: Props, random: np.random.Generator, highest: float = 0.55) -> None:
     half = SIZE * random.uniform([1.1, 0.6], [1.7, 0.9])
     brim = face.eyes[:, 1].min() - SIZE * random.uniform(0.12, highest)
     shape = _outline(np.array([112, brim - half[1]]), half, random.uniform(0.2, 0.8), 0)

@@ -10,7 +10,13 @@ from tools.train import fitting
 from tools.train.recipe import Recipe
 from tools.train.samples import coverings, lids
 from tools.train.samples.faces import SIZE, Face, Props, choose, similarity
-from tools.train.samples.portraits import Portraits, as_pixels, compressed, hidden_target, load_portraits
+from tools.train.samples.portraits import (
+    Portraits,
+    as_pixels,
+    compressed,
+    hidden_target,
+    load_portraits,
+)
 from tools.train.samples.scenery import face_free
 
 EYES = {"cew": 17, "shut": 5, "cars_shut": 2, "video_shut": 3.5}
@@ -130,7 +136,9 @@ class InfraredEyes:
         offset = (pupil - (MRL_EYE.real, MRL_EYE.imag)) / MRL_EYE_DISTANCE
         if random.random() < 0.5:  # The set does not say which eye it is.
             picture, offset = picture[:, ::-1], offset * (-1, 1)
-        return picture, np.array([*offset, 0 if shut else UNKNOWN, shut, 0, UNKNOWN, 0, *NO_GAZE, 0])
+        return picture, np.array(
+            [*offset, 0 if shut else UNKNOWN, shut, 0, UNKNOWN, 0, *NO_GAZE, 0]
+        )
 
     def graft(self, face: Face, random: np.random.Generator) -> None:
         """Give a face these real lids, so that they too can be put behind spectacles."""

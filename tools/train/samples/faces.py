@@ -257,7 +257,13 @@ class FaceBank:
                 self.photos[kind].append(photo)
         self._triangles = _delaunay(_with_surround(typical))
 
-    def pick(self, random: np.random.Generator, shares: dict[str, float], turned: float, lifted: float = 0) -> Face:
+    def pick(
+        self,
+        random: np.random.Generator,
+        shares: dict[str, float],
+        turned: float,
+        lifted: float = 0,
+    ) -> Face:
         """A face from the kinds in these shares; with probability `turned`, in a new pose,
         which is `lifted` degrees higher than usual.
 
@@ -271,7 +277,9 @@ class FaceBank:
             own = mesh.head_angles(points)
             # Turning further hides skin; turning back would have to invent it.
             yaw = np.sign(own[0]) * random.uniform(-8, max(min(32, 62 - abs(own[0])), 0))
-            pitch = np.clip(random.normal(lifted - 6, 19), max(-38, -58 - own[1]), min(34, 45 - own[1]))
+            pitch = np.clip(
+                random.normal(lifted - 6, 19), max(-38, -58 - own[1]), min(34, 45 - own[1])
+            )
             image, points = self._turn(image, points, yaw * (random.random() < 0.7), pitch)
         return _labelled_face(image, points, photo)
 

@@ -6,7 +6,7 @@ import numpy as np
 from tools.train import fitting
 from tools.train.recipe import Recipe
 from tools.train.samples.faces import CANVAS, SIZE, as_complex
-from tools.train.samples.portraits import load_portraits, as_pixels, compressed, hidden_target
+from tools.train.samples.portraits import as_pixels, compressed, hidden_target, load_portraits
 
 SIDE = 80
 HEAD_SIZE = SIZE * SIDE / CANVAS

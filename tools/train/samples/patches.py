@@ -1,19 +1,18 @@
 """Patches of eyes, faces and everything else, as the infrared tracker would cut them."""
 
 import cmath
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
 
 from edge.infrared.appearance import EYE_SHAPE, FACE_SHAPE, sample_eye, sample_face
-from tools.data import MRL_HELD_OUT, data_folder, is_held_out, load_mesh, read_grey
+from tools.data import MRL_HELD_OUT, is_held_out, read_grey
 from tools.mesh import IRISES, LOWER_LIDS, UPPER_LIDS
+from tools.train.recipe import Recipe
 
 MRL_EYE_DISTANCE = 66
 """About how far away the other eye would be, in the pixels of a 48 x 48 crop."""
-LONDON_LOOKS = 8
 WORKING_EYE_DISTANCE = 64
 
 
@@ -113,34 +112,31 @@ def expose(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.clip(lit, 0, 255).astype(np.uint8)
 
 
-def portraits(held_out: bool, rng: np.random.Generator) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Faces with an infrared look, each with its two eye centres."""
-    for data_set, looks in (("lfw", 1), ("london", LONDON_LOOKS)):
-        mesh = load_mesh(data_set)
-        for name, found in zip(mesh["files"], mesh["points"][..., :2], strict=True):
-            if is_held_out(data_set, name) != held_out or np.isnan(found).any():
-                continue
-            left, right = found[IRISES]
-            zoom = WORKING_EYE_DISTANCE / np.linalg.norm(right - left)
-            side = int(3.4 * WORKING_EYE_DISTANCE)
-            offset = np.array([0.5, 0.4]) * side - zoom * (left + right) / 2
-            grey = read_grey(data_folder() / data_set / name)
-            grey = cv2.GaussianBlur(grey, (0, 0), 0.4 / zoom) if zoom < 1 else grey
-            move = np.column_stack([zoom * np.eye(2), offset])
-            upright = cv2.warpAffine(grey, move, (side, side), borderMode=cv2.BORDER_REPLICATE)
-            for _ in range(looks):
-                face, points = np.float32(upright), zoom * found + offset
-                if rng.random() < 0.75:
-                    paint_infrared_eyes(face, points, rng)
-                if rng.random() < 0.15:
-                    paint_spectacles(face, points[IRISES], rng)
-                eyes = points[IRISES]
-                for side_covered in (-1, 1):
-                    if rng.random() < 0.1:
-                        paint_cloth(face, eyes, side_covered, rng)
-                if rng.random() < 0.15:
-                    face, eyes = turn_away(face, eyes, rng)
-                yield expose(face, rng), eyes
+def portrait(
+    grey: np.ndarray, found: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """The face with an infrared look, and its two eye centres."""
+    left, right = found[IRISES, :2]
+    zoom, side = (
+        WORKING_EYE_DISTANCE / np.linalg.norm(right - left),
+        int(3.4 * WORKING_EYE_DISTANCE),
+    )
+    offset = np.array([0.5, 0.4]) * side - zoom * (left + right) / 2
+    grey = cv2.GaussianBlur(grey, (0, 0), 0.4 / zoom) if zoom < 1 else grey
+    move = np.column_stack([zoom * np.eye(2), offset])
+    face = np.float32(cv2.warpAffine(grey, move, (side, side), borderMode=cv2.BORDER_REPLICATE))
+    points = zoom * found[:, :2] + offset
+    eyes = points[IRISES]
+    if rng.random() < 0.75:
+        paint_infrared_eyes(face, points, rng)
+    if rng.random() < 0.15:
+        paint_spectacles(face, eyes, rng)
+    for side_covered in (-1, 1):
+        if rng.random() < 0.1:
+            paint_cloth(face, eyes, side_covered, rng)
+    if rng.random() < 0.15:
+        face, eyes = turn_away(face, eyes, rng)
+    return expose(face, rng), eyes
 
 
 def decoys(picture: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -183,10 +179,10 @@ def add_decoys(
             samples.not_faces.append(face_patch(picture, *left, dx, dy))
 
 
-def collect(held_out: bool, rng: np.random.Generator) -> Samples:
+def collect(recipe: Recipe, held_out: bool, rng: np.random.Generator) -> Samples:
     """Samples from the people and scenes kept for training, or from those held out."""
     samples = Samples()
-    for picture, eyes in portraits(held_out, rng):
+    for picture, eyes in (portrait(*face, rng) for face in recipe.plain_faces(held_out)):
         dx, dy = eyes[1] - eyes[0]
         for eye in eyes:
             add_eye(samples, picture, eye, WORKING_EYE_DISTANCE, np.arctan2(dy, dx), rng)
@@ -198,14 +194,15 @@ def collect(held_out: bool, rng: np.random.Generator) -> Samples:
         samples.not_eyes.append(eye_patch(picture, *eyes[rng.integers(2)], wrong_scale, 0.0))
         add_decoys(samples, picture, eyes, 12, rng)
 
-    with np.load(data_folder() / "mrl" / "eyes.npz") as mrl:
+    for path in recipe.files("mrl"):
+        mrl = np.load(path)
         usable = np.isfinite(mrl["pupil"][:, 0]) & (mrl["open"] == 1)
         usable &= np.isin(mrl["subject"], MRL_HELD_OUT) == held_out
         for crop, pupil in zip(mrl["image"][usable], mrl["pupil"][usable], strict=True):
             for _ in range(2):
                 add_eye(samples, expose(np.float32(crop), rng), pupil, MRL_EYE_DISTANCE, 0.0, rng)
 
-    for path in sorted((data_folder() / "backgrounds").glob("*.jpg")):
+    for path in recipe.files("backgrounds"):
         if is_held_out("backgrounds", path.name) == held_out:
             scene = expose(np.float32(read_grey(path)), rng)
             for top in range(0, scene.shape[0] - 127, 128):
