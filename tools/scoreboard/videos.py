@@ -118,6 +118,8 @@ def score_video(board: Board, trial: Trial, run: Run) -> None:
     lines = [(title, measure) for measure in MEASURES[data_set]]
     if trial.way == AS_IT_IS:
         lines += [(f"{title} {AS_IT_IS}", m) for m in MEASURES[data_set] if m in ALSO_AS_IT_IS]
+        name = f"{title} {AS_IT_IS}: frames with the eyes read"
+        board.add(name, run.frames_read, len(run.states), [], None, good=True)
     for heading, measure in lines:
         own, name = [f for f in found if f.measure is measure], f"{heading}: {measure}"
         failures = [Failure(trial.name, f.t + (f.wrong != "false")) for f in own if f.wrong]
@@ -126,9 +128,6 @@ def score_video(board: Board, trial: Trial, run: Run) -> None:
         else:
             name += f" {IN_ALL if f'{name} {IN_ALL}' in AIMS else PER_HOUR}"
             board.add(name, len(own), run.seconds / 3600, failures, AIMS.get(name), False)
-    board.add(
-        f"{title}: frames with the eyes read", run.frames_read, len(run.states), [], None, True
-    )
     if data_set == "drives":
         _score_drive(board, trial, run)
 
