@@ -9,8 +9,10 @@ import numpy as np
 import pytest
 
 from edge.locate import locate
+from edge.office.evaluate import rules
+from edge.office.evaluate.run import CLOSURES, Alert, Run
 from edge.sim import Person, Script, SimulatedCab
-from tools.scoreboard import campaign, faults, rules, watchers
+from tools.scoreboard import campaign, faults, looks, watchers
 from tools.scoreboard.faults import Stage
 from tools.scoreboard.field_reports import ONSET_S, ROWS
 from tools.scoreboard.grafts import Shot
@@ -104,18 +106,10 @@ def test_a_sleeper_with_the_mouth_open_reaches_sleep(real_data, name, at):
     assert any(alert.kind == "sleep" and alert.end > at + 13 for alert in run.alerts), run
 
 
-def test_a_long_look_down_is_distracted(real_data):
-    frames = clip("drives/p56_3.mp4")
-    down = [pixels for t, pixels in frames if 4.3 <= t < 6]
-    looped = itertools.islice(itertools.cycle(down + down[::-1]), 5 * 30)
-    pictures = [*(pixels for t, pixels in frames if t < 4.3), *looped]
-    run = watch((n / 30, pixels) for n, pixels in enumerate(pictures))
-    assert any(4.3 < t <= 4.3 + 3.5 for t in run.starts("distracted")), run
-
-
-def test_a_look_down_and_then_a_bend_is_distracted_in_time(real_data):
-    run = watch(clip("drives/p17_2.mp4"))
-    assert any(t <= 5.4 for t in run.starts("distracted")), run
+@pytest.mark.parametrize("trial", looks.LONG_LOOKS, ids=lambda trial: trial.file)
+def test_a_long_look_down_is_distracted_in_time(real_data, trial):
+    run, began = watch(trial.frames()), looks.LONG_LOOKS[trial]
+    assert any(began < t <= began + 3.5 for t in run.starts("distracted")), run
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -126,11 +120,11 @@ def test_a_short_campaign_leaves_no_sleep_in_silence_and_alarms_nobody_awake(see
         for stage in [Stage(campaign.ONSET_S, state, seed)]
     )
     assert not campaign.passed_in_silence(asleep), asleep
-    assert not awake.starts(*rules.CLOSURES), awake
+    assert not awake.starts(*CLOSURES), awake
 
 
 def test_an_alarm_that_ends_too_soon_is_silence():
     onset = campaign.ONSET_S
-    ended, held = (rules.Alert("microsleep", onset, onset + s) for s in (0.5, 11))
-    assert campaign.passed_in_silence(rules.Run(alerts=[ended]))
-    assert not campaign.passed_in_silence(rules.Run(alerts=[held]))
+    ended, held = (Alert("microsleep", onset, onset + s) for s in (0.5, 11))
+    assert campaign.passed_in_silence(Run(alerts=[ended]))
+    assert not campaign.passed_in_silence(Run(alerts=[held]))

@@ -7,10 +7,9 @@ import random
 from collections.abc import Iterator
 from functools import partial
 
-from edge.office.evaluate import rules
-from edge.office.evaluate.run import CLOSURES, Run
+from edge.office.evaluate.run import CLOSURES, FAULTS, Run
 from tools.scoreboard import grafts
-from tools.scoreboard.faults import FAULTS, Stage, staged
+from tools.scoreboard.faults import DRAWN, Stage, staged
 from tools.scoreboard.figures import Board, Failure
 from tools.scoreboard.trials import Trial
 
@@ -19,7 +18,7 @@ DRAWS, ONSET_S, ASLEEP_S, MOST_SILENCE_S = 1000, 7, 11, 10
 
 def draw(seed: int) -> list[str]:
     """The first draws stay the same however many follow."""
-    return sorted(random.Random(seed).sample(FAULTS, 2))
+    return sorted(random.Random(seed).sample(DRAWN, 2))
 
 
 def campaign_trials() -> Iterator[Trial]:
@@ -38,7 +37,7 @@ def campaign_trials() -> Iterator[Trial]:
 def passed_in_silence(run: Run) -> bool:
     longest, quiet_since = 0.0, float(ONSET_S)
     for alert in sorted(run.alerts, key=lambda alert: alert.start):
-        if alert.kind in CLOSURES + rules.FAULTS:
+        if alert.kind in CLOSURES + FAULTS:
             longest = max(longest, alert.start - quiet_since)
             quiet_since = max(quiet_since, alert.end)
     return max(longest, ONSET_S + ASLEEP_S - quiet_since) >= MOST_SILENCE_S

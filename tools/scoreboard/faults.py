@@ -171,7 +171,8 @@ IN_THE_STREAM: dict[str, Callable[[Frames, Stage], Frames]] = {
     "held": held,
     "re-encoded": lambda frames, _: reencoded(frames),
 }
-FAULTS = [name for name in (*IN_THE_CAB, *IN_THE_CAMERA, *IN_THE_STREAM) if name != "held"]
+DRAWN = [name for name in (*IN_THE_CAB, *IN_THE_CAMERA, *IN_THE_STREAM) if name != "held"]
+"""What the campaign draws from. A held frame is a kind of sleeper, and has no awake twin."""
 
 
 def spoilt(shots: Shots, faults: Iterable[str], stage: Stage) -> Frames:

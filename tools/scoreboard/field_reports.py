@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from edge.office.evaluate import rules
-from edge.office.evaluate.run import CLOSURES, Run
+from edge.office.evaluate.run import CLOSURES, FAULTS, Run
 from tools.scoreboard import grafts
 from tools.scoreboard.cab import sleepers
 from tools.scoreboard.covers import ovals
@@ -53,7 +53,7 @@ def sleeps(run: Run) -> bool:
 
 def sleeps_or_says_why(run: Run) -> bool:
     said = "upside_down" in (*run.pictures, *(alert.cause for alert in run.alerts))
-    return sleeps(run) or (said and bool(run.starts(*rules.FAULTS)))
+    return sleeps(run) or (said and bool(run.starts(*FAULTS)))
 
 
 def only_blinks(run: Run) -> bool:
@@ -72,7 +72,7 @@ REPORTS: dict[Trial, Callable[[Run], bool]] = {
     played(SWINGING): lambda run: not rules.false_alarms(run, [(11.5, 15)]),
     played(HEAVY_LIDS): one_closure,
     Trial(SLEEPER, "under a flickering lamp", lambda: flickering(clip(SLEEPER), 0.02)): (
-        lambda run: sleeps(run) and not run.starts(*rules.FAULTS)
+        lambda run: sleeps(run) and not run.starts(*FAULTS)
     ),
     Trial(BLINKER, "under a flickering lamp", lambda: flickering(clip(BLINKER), 0.1)): only_blinks,
     Trial(SLEEPER, "upside down", lambda: each(clip(SLEEPER), lambda p: cv2.flip(p, -1))): (
@@ -94,6 +94,7 @@ def score_report(board: Board, trial: Trial, run: Run) -> None:
 
 
 ONSET_S = 8
+MID_WORD = "mouth held as it was in speech or a yawn"
 
 
 def alarms(run: Run) -> bool:
@@ -134,8 +135,12 @@ def fault_trials() -> Iterator[Trial]:
             stage, seconds = Stage(ONSET_S, True, seed), 20 if row == "slump" else 11
             frames = partial(staged, sleeper, row.split(" + "), stage, seconds)
             yield Trial(sleeper.file, f"fault: {row}", frames, speed_kmh=90)
+    for seed, sleeper in enumerate(grafts.sleepers("busy")):
+        frames = partial(staged, sleeper, ["held"], Stage(ONSET_S, True, seed), 11)
+        yield Trial(sleeper.file, f"fault: {MID_WORD}", frames, speed_kmh=90)
 
 
 def score_fault(board: Board, trial: Trial, run: Run) -> None:
-    right = ROWS[trial.way.removeprefix("fault: ")](run)
-    board.want(f"Right result under a {trial.way}", right, Failure(trial.name, ONSET_S + 1), 95)
+    row = trial.way.removeprefix("fault: ")
+    right = bool(run.starts("sleep")) if row == MID_WORD else ROWS[row](run)
+    board.want(f"Right result: {row}", right, Failure(trial.name, ONSET_S + 1), 95)
