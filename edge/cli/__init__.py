@@ -54,6 +54,9 @@ class Commands(click.Group):
         except OSError as error:  # Such as a full disk under numba's cache.
             raise click.ClickException(str(error)) from error
         except click.UsageError as error:
+            from edge.capture.source import without_passwords
+
+            error.message = without_passwords(error.message)
             error.ctx = None  # One line, without the usage text.
             raise
         except KeyboardInterrupt:
