@@ -1,59 +1,17 @@
-"""The scoring rules, on runs written out in seconds."""
+"""The scoreboard's own lines, on runs written out in seconds."""
 
 import pytest
 
 from edge.office.evaluate import rules
-from edge.office.evaluate.run import Alert, Run, face_state
-from tools.scoreboard import cab, videos
+from edge.office.evaluate.run import Alert, Run
+from tools.scoreboard import cab, looks, parts, sheets, videos
 from tools.scoreboard.faces import light_angle
 from tools.scoreboard.figures import Board, Failure, table, worse
-from tools.scoreboard.trials import Trial
+from tools.scoreboard.trials import Trial, catalogue
 
 
 def said(*alerts):
     return Run(alerts=[Alert(*alert) for alert in alerts])
-
-
-@pytest.mark.parametrize(
-    ("eyes", "state"),
-    [(["closed", "open"], "o"), (["unknown", "closed"], "s"), (["unknown"] * 2, "u"), ([], "-")],
-)
-def test_a_face_is_open_if_an_eye_is_and_else_shut_if_one_is(eyes, state):
-    assert face_state(eyes) == state
-
-
-def test_closures_must_alarm_from_1_3_s_unless_they_touch_a_yawn():
-    shut = [(1, 2.2), (3.8, 5.1), (10, 13)]
-    assert rules.must_alarm(shut, yawns=[(8, 10.5)]) == [(3.8, 5.1)]
-
-
-@pytest.mark.parametrize(("t", "on_time"), [(4.3, False), (5.2, True), (6.6, True), (6.65, False)])
-def test_an_alarm_is_on_time_within_1_6_s(t, on_time):
-    assert rules.on_time(said(("microsleep", t, 9)), shut_at=5) == on_time
-
-
-def test_a_warning_or_a_fault_is_no_alarm():
-    assert not rules.on_time(said(("distracted", 6, 9), ("driver_unseen", 6, 9)), shut_at=5)
-
-
-def test_sleep_must_come_during_its_own_closure():
-    run = said(("microsleep", 6, 9), ("microsleep", 21, 25), ("sleep", 23, 25))
-    assert not rules.reaches_sleep(run, (5, 9))
-    assert rules.reaches_sleep(run, (20, 25))
-
-
-def test_an_alarm_over_half_a_second_from_every_span_is_false():
-    run = said(("microsleep", 4.4, 4.45), ("microsleep", 7.5, 7.55), ("microsleep", 7.6, 8))
-    assert rules.false_alarms(run, [(5, 7)]) == [4.4, 7.6]
-
-
-def test_an_alarm_is_false_once_however_far_it_escalates():
-    run = said(("microsleep", 1, 9), ("sleep", 3, 9), ("unresponsive", 6, 9), ("drowsy", 12, 20))
-    assert rules.false_alarms(run, []) == [1]
-
-
-def test_a_true_alarm_that_escalates_after_the_eyes_open_is_false():
-    assert rules.false_alarms(said(("microsleep", 1, 9), ("sleep", 3, 9)), [(0, 1.5)]) == [3]
 
 
 def test_a_yawn_may_alarm_only_after_3_s_of_shut_eyes():
@@ -118,3 +76,52 @@ def test_worse_and_missed_follow_each_lines_direction():
     found, false = table(board, {"now": board.column()}).splitlines()[2:]
     assert "75.0% (3/4)" in found
     assert ("MISSED" in found, "MISSED" in false) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("alerts", "warned"),
+    [
+        ([("distracted", 6.4, 7)], 1),
+        ([("microsleep", 4.5, 7)], 1),
+        ([("distracted", 6.6, 7)], 0),
+        ([("distracted", 2, 2.5)], 0),
+        ([("driver_unseen", 5, 7)], 0),
+    ],
+)
+def test_a_busy_sleeper_must_be_warned_within_3_5_s(alerts, warned):
+    board = Board()
+    cab.score_sleeper(board, Trial("a clip", "busy asleep: clear", list), said(*alerts))
+    assert board.column() == {"Grafts: busy sleepers warned within 3.5 s": (warned, 1)}
+
+
+@pytest.mark.parametrize(("t", "warned"), [(6.9, 0), (7, 1), (8.6, 1), (8.7, 0)])
+def test_a_look_is_warned_from_2_to_3_6_s_after_it_starts(t, warned):
+    board = Board()
+    looks.score_gaze(board, Trial("a face", "aside", list), said(("distracted", t, 10)))
+    assert board.column() == {"Gaze: looks aside that raise distracted": (warned, 1)}
+
+
+@pytest.fixture
+def two_talkers(tmp_path, monkeypatch):
+    (tmp_path / "awake").mkdir()
+    (tmp_path / "awake/clips.csv").write_text("file,person,fold\na.mp4,a,fit\nb.mp4,b,sealed\n")
+    monkeypatch.setenv("LIDWATCH_DATA", str(tmp_path))
+    catalogue.cache_clear()
+    yield parts.select(["awake"])
+    catalogue.cache_clear()
+
+
+def test_sealed_people_are_counted_but_never_listed(two_talkers):
+    alarmed = Run("o", seconds=600, alerts=[Alert("microsleep", 5, 6)])
+    runs = {trial.name: alarmed for trial in two_talkers["awake"]}
+    board = parts.score(two_talkers, runs)
+    line = "Awake: false closure alarms an hour"
+    assert [board.column()[line + fold] for fold in ("", " [sealed]")] == [(6, 1), (3, 0.5)]
+    listing = sheets.listing(board, runs)
+    assert ("a.mp4" in listing, "b.mp4" in listing) == (True, False)
+
+
+def test_a_line_that_lacks_a_run_is_left_out(two_talkers):
+    runs = {f"awake/{name}.mp4 as it is": Run("o", seconds=60) for name in "ab"}
+    lines = parts.score(two_talkers, runs)
+    assert {name.split(":")[0] for name in lines} == {"Awake as it is"}
