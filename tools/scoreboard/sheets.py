@@ -59,4 +59,4 @@ def draw(board: Board, trials: dict[str, Trial], runs: dict[str, Run], folder: P
     for name, failures in shown.items():
         sheet = grid([cell for failure in failures for cell in drawn[failure]], COLUMNS)
         stem = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")
-        cv2.imwrite(str(folder / f"{stem}.jpg"), sheet)
+        cv2.imwrite(str(folder / f"{stem}.png"), sheet)

@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 FINDINGS = "findings.csv"
 HEADER = ("file", "t", "measure", "result", "delay_s", "detail", "sheet")
-SHEET_NAME = re.compile(r"\d{4,}-(missed|late|false)-.*\.jpg")
+SHEET_NAME = re.compile(r"\d{4,}-(missed|late|false)-.*\.png")
 
 
 @dataclass
@@ -98,7 +98,7 @@ class Evaluation:
         stem, names = re.sub(r"[^\w-]+", "_", Path(name).stem)[:40], {}
         for finding in wrong:
             self.sheets += 1
-            names[finding] = f"{self.sheets:04}-{finding.wrong}-{stem}.jpg"
+            names[finding] = f"{self.sheets:04}-{finding.wrong}-{stem}.png"
         with _progress("Drawing its contact sheets") as advance:
             frames = folder.read_frames(self.videos / name, self.settings, advance)
             for finding, picture in folder.draw(frames, name, run, wrong):

@@ -91,7 +91,7 @@ def play(
 def draw(
     frames: Iterable[Frame], name: str, run: Run, wrong: list[Finding]
 ) -> Iterator[tuple[Finding, bytes]]:
-    """A JPEG contact sheet for each finding."""
+    """A PNG contact sheet for each finding."""
     moments = []
     for finding in wrong:
         usual = SHOWN_BEFORE_S if finding.wrong == "false" else SHOWN_AFTER_S
@@ -101,4 +101,4 @@ def draw(
         finding, picture = wrong[number], sheets.grid(tiles, SHEET_COLUMNS)
         title = f"{name[-40:]} at {sheets.clock(finding.t)}, {finding.wrong}: {finding.detail}"
         picture = np.vstack([sheets.banner(title, picture.shape[1]), picture])
-        yield finding, cv2.imencode(".jpg", picture)[1].tobytes()
+        yield finding, cv2.imencode(".png", picture)[1].tobytes()

@@ -14,7 +14,7 @@ COLUMNS = ("file", "kind", "start", "end")
 KINDS = ("shut", "yawn", "busy", "away", "down", "hidden", "blink", "phone_ear", "phone_hand")
 SURE = dict.fromkeys(("", "yes", "y", "true", "1"), True)
 SURE |= dict.fromkeys(("no", "n", "false", "0"), False)
-TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+\.?\d*|\.\d+) ?s?")
+TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?((?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d\d?)?) ?s?")
 UNIT = re.compile(r"\s*[(\[]s(ec(onds)?)?[)\]]$")
 MAX_BYTES, MAX_TITLE_LINES = 20_000_000, 100
 

@@ -43,10 +43,10 @@ def findings(run: Run, labels: Labels) -> Iterator[Finding]:
     for span in lasting(shut, MUST_REACH_SLEEP_S):
         busy = any(overlap(span, other) for other in labels.possible("yawn", "busy"))
         right = reaches_sleep(run, span) or (busy and warned(run, span))
-        yield _event(Measure.REACHED_SLEEP, right, "The eyes were shut", span, "sleep")
+        yield _event(Measure.REACHED_SLEEP, right, "The eyes were shut", span, "sleep alarm")
     for span in lasting(labels.sure("away", "down"), MUST_WARN_S):
         right = warned(run, span)
-        yield _event(Measure.LOOK_WARNED, right, "The driver looked away", span, "distracted")
+        yield _event(Measure.LOOK_WARNED, right, "The driver looked away", span, "warning")
     excused = labels.possible("shut", "yawn")
     for t in false_alarms(run, excused):
         yield _needless(Measure.FALSE_ALARM, run, t)

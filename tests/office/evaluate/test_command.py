@@ -53,7 +53,7 @@ def test_a_monitor_that_is_right_gets_rates_and_no_sheet(evaluate, tmp_path):
     assert line(done, "Long looks that raise distracted") == "1 of 1 100% 21% to 100%"
     assert line(done, "False closure alarms").startswith("0 0.0 an hour 0.0 to 13")
     assert 0.9 < float(findings(tmp_path)["closures alarmed on time"]["delay_s"]) < 1.6
-    assert not list(tmp_path.rglob("*.jpg"))
+    assert not list(tmp_path.rglob("*.png"))
 
 
 def test_each_error_is_listed_with_a_sheet(evaluate, tmp_path):
@@ -69,10 +69,10 @@ def test_each_error_is_listed_with_a_sheet(evaluate, tmp_path):
 
 def test_a_second_run_leaves_no_sheet_of_the_first(evaluate, tmp_path):
     evaluate(None)
-    assert list(tmp_path.rglob("*.jpg"))
-    (tmp_path / "evaluation/mine.jpg").touch()
+    assert list(tmp_path.rglob("*.png"))
+    (tmp_path / "evaluation/mine.png").touch()
     evaluate(None, "--no-sheets")
-    assert [path.name for path in tmp_path.rglob("*.jpg")] == ["mine.jpg"]
+    assert [path.name for path in tmp_path.rglob("*.png")] == ["mine.png"]
 
 
 def test_the_settings_and_the_speed_are_used(evaluate, tmp_path):

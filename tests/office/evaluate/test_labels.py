@@ -16,7 +16,7 @@ def read(tmp_path, text):
     "text",
     [
         "file,kind,start,end\nday/é.mp4,shut,61.5,64\n",
-        "\ufeffFile;Kind;Start (s);End (s);Sure\r\nday\\é.mp4;Shut;61,5;64;YES\r\n;;;;\r\n",
+        "\ufeffFile;Kind;Start;End (s);Sure\r\nday\\é.mp4;Shut;61,5;6,4E+01;YES\r\n;;;;\r\n",
         "Title\n\nnote\tend\tstart\tkind\tfile\n# checked\nx\t1:04\t1:01.5\tshut\t./day/é.mp4",
         'file, kind, start, end, sure\n"day/é.mp4", shut , "61,5", 0:01:04',
     ],
