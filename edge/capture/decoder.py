@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from itertools import count
 from typing import Any, cast
 
 import cv2
@@ -39,7 +40,7 @@ class Decoder:
         # More threads would cost more processor time, and hold frames back.
         self._name, self._options = name, [cv2.CAP_PROP_N_THREADS, 1, *options]
         self.video = cv2.VideoCapture()
-        self._patience_s = patience_s
+        self._patience_s, self._reads = patience_s, count()
         self._begun = self._luma = self._packets = False
         self._studio_range: bool | None = True if patience_s else None
         self._reference: Pixels | None = None
@@ -67,7 +68,7 @@ class Decoder:
         if self._reference is not None:
             as_is, widened = (_distance(p, self._reference) for p in (picture, full_range(picture)))
             self._studio_range, self._reference = widened < as_is, None
-        elif self._patience_s and self._studio_range:
+        elif self._patience_s and self._studio_range and next(self._reads) % 10 == 0:
             # Opening a stream twice would cost another key frame. Its levels must show the range.
             levels = picture[::16, ::16]
             beyond = levels.size - cv2.countNonZero(cv2.inRange(levels, *STUDIO_WITH_RINGING))

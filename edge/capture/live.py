@@ -3,6 +3,7 @@
 from io import BytesIO
 
 import numpy as np
+from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
 from edge.capture.pixel_shape import Stretch
@@ -19,6 +20,7 @@ class PictureCheck:
         self.fault: str | None = None
         self._name = name
         self._damaged = 0
+        self._header, self._stated_size = b"", (0, 0)
         self._size: tuple[int, int] | None = None
         self._latest_size, self._repeats = (0, 0), 0
 
@@ -43,16 +45,18 @@ class PictureCheck:
 
     def _decode(self, jpeg: bytes, stretch: Stretch) -> Pixels | None:
         """OpenCV would complain of many a camera's padding, on standard error."""
-        # A damaged header can make Pillow raise nearly anything.
         try:
-            with JpegImageFile(BytesIO(jpeg)) as image:
-                if not self._believable(image.size, stretch):
-                    return None
-                image.draft("L", None)
-                return np.array(image if image.mode == "L" else image.convert("L"))
+            # Most cameras repeat one header, and reading it costs a fifth of a small picture.
+            if not (self._header and jpeg.startswith(self._header)):
+                self._header, file = b"", BytesIO(jpeg)
+                self._stated_size = JpegImageFile(file).size
+                self._header = jpeg[: file.tell()]
+            if not self._believable(self._stated_size, stretch):
+                return None
+            return np.array(Image.frombytes("L", self._stated_size, jpeg, "jpeg", "L", ""))
         except InputError:
             raise
-        except Exception:
+        except Exception:  # A damaged header can make Pillow raise nearly anything.
             return None
 
     def _believable(self, size: tuple[int, ...], stretch: Stretch) -> bool:

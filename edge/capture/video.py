@@ -48,7 +48,7 @@ class VideoFile(FrameSource):
             self._decoder = Decoder(f"/dev/fd/{file.fileno()}")
             if not self._decoder.open():
                 raise InputError(
-                    f"{path}: not a video, a recording or a .csv trace, or cut off before its index"
+                    f"{path}: not a video, a recording or a .csv trace, or its end is missing"
                 )
         video = self._decoder.video
         width, height = video.get(cv2.CAP_PROP_FRAME_WIDTH), video.get(cv2.CAP_PROP_FRAME_HEIGHT)

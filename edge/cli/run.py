@@ -57,7 +57,6 @@ def command(
     """
     from edge.capture.pacing import Pace
     from edge.capture.source import source_kind
-    from edge.cli.progress import progress_bar
     from edge.outputs.hub import without_outputs
     from edge.outputs.journal.store import journal_path
     from edge.unit.pipeline import Pipeline
@@ -74,10 +73,10 @@ def command(
             "--sound": settings.buzzer.enabled and not sound,
         }
         if ways := " or ".join(flag for flag, passed_over in unasked.items() if passed_over):
-            log.info("a replay leaves the settings' outputs alone; to use one, give %s", ways)
+            log.info("a replay does not use the outputs in the settings; to use one, add %s", ways)
         units = map(os.path.realpath, (journal_path(settings.journal), SERVICE_JOURNAL))
         if journal and os.path.realpath(os.path.expanduser(journal)) in units:  # noqa: PTH111
-            raise InputError(f"{journal}: this is the unit's own journal; give a replay another")
+            raise InputError(f"{journal}: this is the unit's own journal; choose another file")
         settings = without_outputs(settings, keep_inputs=vehicle)
     if mqtt is not None:
         settings = replace(settings, mqtt=replace(settings.mqtt, url=mqtt))
@@ -115,6 +114,8 @@ def command(
             pipeline.taps.append(stack.enter_context(Feed(settings, pipeline.set_seat)))
         # Events on the same terminal would tear the bar, and show progress by themselves.
         if not live and sys.stderr.isatty() and not sys.stdout.isatty():
+            from edge.cli.progress import progress_bar
+
             stack.enter_context(progress_bar(pipeline))
         # A file's run waits for its reader, who may never read again.
         caught = stop_on_signals(pipeline.stop, hurry=True)

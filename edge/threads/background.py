@@ -36,16 +36,6 @@ class Part:
         """Wait for the flush, at most until `deadline` on the monotonic clock."""
 
 
-class Missing(Part):
-    """Stands in for a part that could not be opened, so that the status says so."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-
-    def stuck(self) -> bool:
-        return True
-
-
 class BackgroundPart(Part, ABC):
     """A part with a thread of its own, which sleeps in `wait` until there is work."""
 

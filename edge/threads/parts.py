@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Self, TypeVar
 
 from edge.errors import LidwatchError
-from edge.threads.background import Missing, Part
+from edge.threads.background import Part
 
 log = logging.getLogger(__name__)
 
@@ -21,6 +21,7 @@ class Parts:
     def __init__(self, unattended: bool = False) -> None:
         self.parts: list[Part] = []
         self._unattended = unattended
+        self._missing: list[str] = []
 
     def attempt(self, name: str, start: Callable[[], Opened]) -> Opened | None:
         """What `start` returns. None if it failed in an unattended run."""
@@ -30,11 +31,11 @@ class Parts:
             if not self._unattended:
                 raise
             log.warning("%s; %s stays off until you correct this and restart lidwatch", error, name)
-            self.parts.append(Missing(name))
+            self._missing.append(name)
             return None
 
     def stuck(self) -> tuple[str, ...]:
-        return tuple(part.name for part in self.parts if part.stuck())
+        return (*self._missing, *(part.name for part in self.parts if part.stuck()))
 
     def catch_up(self) -> None:
         """Wait for whatever is behind, unless it is stuck."""

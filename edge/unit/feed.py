@@ -73,7 +73,7 @@ class Feed(Tap):
             self._listener.listen()
             threading.Thread(target=self._accept, name="feed", daemon=True).start()
         except OSError as error:
-            log.warning("%s: %s; aim and record need the service stopped", path, error)
+            log.warning("%s: %s; stop the service before you use aim or record", path, error)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -178,4 +178,6 @@ class Attached:
         try:
             return msgspec.msgpack.decode(message, type=kind, strict=False)
         except msgspec.DecodeError as error:
-            raise HardwareError(f"the service is another release; restart it ({error})") from error
+            raise HardwareError(
+                f"the service runs another version; restart it ({error})"
+            ) from error

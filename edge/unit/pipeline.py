@@ -233,7 +233,7 @@ class Pipeline:
         (then, frames_then), frames = self._last_status, self._judge.frames
         self._last_status = (t, frames)
         stuck = tuple(name for parts in self._parts for name in parts.stuck())
-        health = Health(__version__, models_version(), stuck_outputs=stuck)
+        health = Health(__version__, models_version(self.settings.models), stuck_outputs=stuck)
         health.fps = round((frames - frames_then) / (t - then), 1) if frames_then else None
         if frames > frames_then and not self._faults.get("source"):
             self._trial.count_working_second()

@@ -2,7 +2,6 @@
 
 import math
 from itertools import pairwise
-from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -68,18 +67,19 @@ class Meter:
             height, width = pixels.shape
             region = pixels[height // 5 : height * 7 // 10, width * 3 // 10 : width * 7 // 10]
         step = max(1, region.shape[1] // SAMPLES_ACROSS)
-        samples = np.sort(region[::step, ::step], axis=None, kind="stable")
-        middle = samples[samples.size // 4 : samples.size - samples.size // 4]
-        return int(middle.sum()) / middle.size
+        # With cold caches, each of NumPy's own functions costs more than all the arithmetic.
+        samples = region[::step, ::step].flatten()
+        samples.sort(kind="stable")
+        middle = samples.tobytes()[samples.size // 4 : samples.size - samples.size // 4]
+        return sum(middle) / len(middle)
 
 
 def _face(pixels: Pixels, eyes: EyePoints) -> Pixels:
     """Brow to upper lip, which leaves out the collar and the window behind."""
     span, middle = abs(eyes[1] - eyes[0]), (eyes[0] + eyes[1]) / 2
     x, y = middle.real, middle.imag
-    edges = (y - 0.5 * span, y + 0.9 * span, x - 0.8 * span, x + 0.8 * span)
-    top, bottom, left, right = (max(0, int(edge)) for edge in edges)
-    return pixels[top:bottom, left:right]
+    top, bottom = max(0, int(y - 0.5 * span)), max(0, int(y + 0.9 * span))
+    return pixels[top:bottom, max(0, int(x - 0.8 * span)) : max(0, int(x + 0.8 * span))]
 
 
 class AutoExposure:
@@ -100,15 +100,20 @@ class AutoExposure:
 
     def update(self, level: float, actual: Exposure, faceless_for: float) -> Exposure | None:
         """Takes one frame's reading; returns an exposure to ask the camera for, if any."""
-        if not actual.near(self.wanted) and self._waited < PATIENCE_FRAMES:
+        if (
+            actual != self.wanted
+            and not actual.near(self.wanted)
+            and self._waited < PATIENCE_FRAMES
+        ):
             self._waited += 1
             return None
         self._readings.append(level)
         if len(self._readings) not in (2, READINGS):
             return None
         # The brighter frame of each pair must not clip; the median lets a headlight go by.
-        wanted = self._choose(median(map(max, pairwise(self._readings))), actual, faceless_for)
-        keep = wanted.near(actual)
+        brighter = sorted(map(max, pairwise(self._readings)))
+        wanted = self._choose(brighter[len(brighter) // 2], actual, faceless_for)
+        keep = wanted is actual or wanted.near(actual)
         if not keep and len(self._readings) < READINGS:
             return None
         self._readings.clear()

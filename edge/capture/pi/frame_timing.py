@@ -125,10 +125,10 @@ class FrameClock:
         if not period:
             self._lock = (0, stamp, stated_period)
             return None
-        elapsed = max(1, round((stamp - previous) / period))
+        elapsed = int((stamp - previous) / period + 0.5) if stamp - previous > period else 1
         error = stamp - previous - elapsed * period
         slot += elapsed
-        if abs(error) <= self._tolerance:
+        if -self._tolerance <= error <= self._tolerance:
             self._misses = 0
             period += self.PERIOD_GAIN * error / elapsed
             self._lock = (slot, stamp - (1 - self.PHASE_GAIN) * error, period)
@@ -144,5 +144,7 @@ class FrameClock:
     def next_slot(self, last: int, t: float) -> tuple[int, float]:
         """The first slot after `last` that will be stamped at or after `t`, and its stamp."""
         known, stamp, period = self._lock
-        slot = max(last + 1, known + math.ceil((t - stamp) / period))
+        slot = last + 1
+        if stamp + (slot - known) * period < t:
+            slot = known + math.ceil((t - stamp) / period)
         return slot, stamp + (slot - known) * period

@@ -20,7 +20,7 @@ class BoardHealth(NamedTuple):
 
 def read_health() -> BoardHealth:
     """The latest reading, without waiting. The first call starts the readings."""
-    return _poller().latest
+    return _latest()[0]
 
 
 def measure_health(sysfs: Path = SYSFS) -> BoardHealth:
@@ -41,17 +41,13 @@ def _number(path: Path) -> int | None:
         return None
 
 
-class _Poller(threading.Thread):
-    latest = BoardHealth()
-
-    def run(self) -> None:
+@cache
+def _latest() -> list[BoardHealth]:
+    def poll() -> None:
         while True:
-            self.latest = measure_health()
+            latest[0] = measure_health()
             time.sleep(POLL_S)
 
-
-@cache
-def _poller() -> _Poller:
-    poller = _Poller(name="health", daemon=True)
-    poller.start()
-    return poller
+    latest = [BoardHealth()]
+    threading.Thread(target=poll, name="health", daemon=True).start()
+    return latest

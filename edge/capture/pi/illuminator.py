@@ -163,7 +163,7 @@ class StrobedRings(Illuminator):
     def _diagnose(self) -> str | None:
         pins = self._rings.numbers
         if self._out_of_step:
-            return "the LED pulses cannot keep step with the camera: lower camera.fps or the load"
+            return "the LED pulses cannot keep step with the camera: lower camera.fps, or run less"
         if ring := self.schedule.dead_ring:
             return f"the {ring} ring (GPIO {pins[ring]}) gives no light: check its wires and driver"
         if self.schedule.bright_ring is not Ring.ON_AXIS:

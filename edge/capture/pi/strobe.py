@@ -68,9 +68,9 @@ class Strobe:
             return None, False
         stamp += self.offset
         # The readout is an upper bound: a frame that has arrived has been read out.
-        end = min(stamp + timing.readout * frames.scale + timing.guard, arrived)
+        end = stamp + timing.readout * frames.scale + timing.guard
         start = stamp - exposure * frames.scale - timing.guard
-        return pulse, pulse.start <= start and end <= pulse.end
+        return pulse, pulse.start <= start and (end <= pulse.end or arrived <= pulse.end)
 
     def edges(self) -> list[tuple[float, float]]:
         """When the latest pulses were lit, in order."""
@@ -112,23 +112,19 @@ class Strobe:
                 rings.darken()
 
     def _plan(self, slot: int, now: float) -> Iterator[Pulse]:
+        timing, schedule, scale = self._timing, self._schedule, self.frames.scale
+        exposure, readout = self.exposure * scale, timing.readout * scale
+        period, after_stamp = timing.period * scale, self.offset + readout + timing.margin
+        needed = exposure + readout + 2 * timing.margin
+        length = min(needed + MAX_LEAD, max(needed, min(timing.max_pulse, timing.duty * period)))
         stamp = now
         while stamp < now + AHEAD_S:
             slot, stamp = self.frames.next_slot(slot, now - self.offset)
-            ring, purpose = self._schedule.plan(slot)
-            pulse = Pulse(slot, ring, purpose, self._window(stamp, purpose))
-            self._log[slot % LOGGED_PULSES] = pulse
+            ring, purpose = schedule.plan(slot)
+            window = stamp + after_stamp - length, stamp + after_stamp
+            if purpose is SCAN:
+                middle = stamp + (readout - exposure) / 2 + schedule.scan_phase * period
+                half = SCAN_PULSE_PERIODS * period / 2
+                window = middle - half, middle + half
+            self._log[slot % LOGGED_PULSES] = pulse = Pulse(slot, ring, purpose, window)
             yield pulse
-
-    def _window(self, stamp: float, purpose: Purpose) -> tuple[float, float]:
-        timing, scale = self._timing, self.frames.scale
-        exposure, readout = self.exposure * scale, timing.readout * scale
-        period = timing.period * scale
-        if purpose is SCAN:
-            middle = stamp + (readout - exposure) / 2 + self._schedule.scan_phase * period
-            half = SCAN_PULSE_PERIODS * period / 2
-            return middle - half, middle + half
-        until = stamp + self.offset + readout + timing.margin
-        needed = exposure + readout + 2 * timing.margin
-        allowed = min(timing.max_pulse, timing.duty * period)
-        return until - min(needed + MAX_LEAD, max(needed, allowed)), until
