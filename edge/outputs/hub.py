@@ -119,7 +119,7 @@ class Outputs(Parts):
         if news and type(news[-1]) is Summary:  # It stays the last line.
             news[-1:-1] = self._curves.rest()
         for event in news:
-            if type(event) is not FrameEvent and (passed := self._screen.passed(event)):
+            if passed := self._screen.passed(event):
                 if self._clips and type(passed) is Alert and self._clips.promise(passed):
                     passed.clip = True
                 for link in self._links:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from edge.alert_kinds import ALERT_KINDS, CLOSURE_KINDS
-from edge.events import Alert, AlertKind, Event, Status, Yawn
+from edge.events import Alert, AlertKind, Blink, Event, FrameEvent, Status, Yawn
 from edge.feedback import VehicleState
 from edge.observations import Mode
 from edge.settings import Settings
@@ -60,7 +60,7 @@ class Screen:
             return event if event.state == "standby" else self._blank(event)
         if isinstance(event, Yawn) and (event.t <= self._slow_at or self.hides(event.t)):
             return None
-        return event
+        return None if isinstance(event, Blink | FrameEvent) else event
 
     def _is_slow(self, speed_kmh: float | None) -> bool:
         return speed_kmh is not None and abs(speed_kmh) < self.mute_below_kmh

@@ -5,14 +5,17 @@ import numpy as np
 from edge.events import Alert
 from edge.fatigue.judge import Judge
 from edge.frames import Frame
-from edge.observations import Eye, EyeState, HeadPose, Mode, Observation
+from edge.observations import Eye, EyeState, HeadPose, Mode, Mouth, Observation, View
 
 EYES = {
     "open": (Eye(0, 0, EyeState.OPEN, 0.15),) * 2,
     "shut": (Eye(0, 0, EyeState.CLOSED, 0.0),) * 2,
     "away": (),
+    "covered": (),
+    "drooping": (Eye(0, 0, EyeState.OPEN, 0.07),) * 2,
 }
-BRIGHTNESS = {"open": 200, "shut": 50, "away": 120}
+EYES["yawn"] = EYES["aside"] = EYES["open"]
+BRIGHTNESS = dict.fromkeys(EYES, 160) | {"open": 200, "shut": 50, "away": 120, "covered": 0}
 
 
 class Cab:
@@ -31,8 +34,11 @@ class Cab:
                 self._judge.set_limits(changed.fatigue)
             t = self._index / self._fps
             shown = "shut" if eyes == "open" and 2 <= t % 4 < 2.15 else eyes
-            head = None if eyes == "away" else HeadPose(4, -3, 0, 3)
-            seen = Observation(t, self._index, Mode.VISIBLE, EYES[shown], head)
+            seen = Observation(t, self._index, Mode.VISIBLE, EYES[shown])
+            if seen.eyes:
+                seen.head = HeadPose(50 if eyes == "aside" else 4, -3, 0, 3)
+                seen.mouth = Mouth(0.6 if eyes == "yawn" else 0.05, 0)
+            seen.view = View.COVERED if eyes == "covered" else View.CLEAR
             events = self._judge.judge(seen, self.outputs.vehicle(), 0.0)
             self.outputs.send(events)
             for tap in self.outputs.taps:
