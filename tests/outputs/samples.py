@@ -1,11 +1,22 @@
+import subprocess
+import sys
 from functools import reduce
 from operator import xor
+from pathlib import Path
 
 from pynmeagps import NMEAReader
 
 from edge.events import Alert, AlertKind, FrameEvent, Status
 from edge.outputs.journal.reader import read_journal
 from edge.outputs.journal.records import type_of
+from tools.measure.delivery_rig import killed_at_exit
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def example(name, *arguments, **options):
+    command = [sys.executable, DOCS / "examples" / name, *map(str, arguments)]
+    return killed_at_exit(subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options))
 
 
 def alert(t=7.0, kind="microsleep", phase="start", **fields):

@@ -1,6 +1,7 @@
 import logging
 import os
 import socket
+import ssl
 import subprocess
 import threading
 from contextlib import contextmanager, suppress
@@ -13,7 +14,7 @@ from edge.events import Summary
 from edge.outputs.mqtt.broker import read_broker
 from edge.settings import BuzzerSettings, DeviceSettings, MqttSettings, Settings
 from edge.unit.doctor.io_checks import check_outputs
-from tests.outputs.samples import alert, status
+from tests.outputs.samples import alert, example, status
 from tools.measure.delivery_rig import Mosquitto, Subscriber, wait_until
 
 PASSWORD = "pä55 word"
@@ -96,6 +97,54 @@ def test_a_failed_login_is_explained_and_nothing_is_sent_or_lost(
     assert advice in caplog.text
     assert "1 alerts were not delivered, and wait" in caplog.text
     assert PASSWORD not in caplog.text
+
+
+def test_an_authority_made_with_plain_openssl_is_trusted(tmp_path, monkeypatch):
+    """It has no key usage extension, which Python 3.13 requires by default."""
+    (tmp_path / "names").write_text("subjectAltName = IP:127.0.0.1")
+    new_key = "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
+    for step in (
+        f"req -x509 {new_key} -subj /CN=fleet -keyout ca.key -out ca.pem",
+        f"req {new_key} -subj /CN=broker -keyout broker.key -out broker.csr",
+        "x509 -req -in broker.csr -CA ca.pem -CAkey ca.key -set_serial 1 -extfile names -out b.pem",
+    ):
+        subprocess.run(["openssl", *step.split()], cwd=tmp_path, check=True, capture_output=True)
+
+    def strict(default=ssl.create_default_context, **options):
+        (context := default(**options)).verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    monkeypatch.setattr(ssl, "create_default_context", strict)
+    guard = f"allow_anonymous true\ncertfile {tmp_path}/b.pem\nkeyfile {tmp_path}/broker.key"
+    with Mosquitto(tmp_path, guard=guard) as broker:
+        url = f"mqtts://127.0.0.1:{broker.guarded_port}"
+        assert checked({"url": url, "ca_file": str(tmp_path / "ca.pem")}) is None
+
+
+def test_the_example_host_logs_in_over_tls_or_says_what_is_wrong(tmp_path, keys, monkeypatch):
+    def run(port, password=PASSWORD, authority="fleet"):
+        monkeypatch.setenv("MQTT_PASSWORD", password)
+        login = ("--user", "cab7", "--ca-file", keys / f"{authority}-ca.pem")
+        with example("mqtt_host.py", "127.0.0.1", port, *login, stderr=subprocess.STDOUT) as host:
+            return host.stdout.readline()
+
+    pem, rules = keys / "fleet-broker.pem", tmp_path / "rules"
+    rules.write_text("user cab7\ntopic read lidwatch/#\ntopic fleet-office/mark\n")
+    guard = f"certfile {pem}\nkeyfile {pem}\npassword_file {keys}/users\nacl_file {rules}"
+    with Mosquitto(tmp_path, guard=guard) as broker:
+        assert run(broker.guarded_port) == "listening\n"
+        assert "refused the login" in run(broker.guarded_port, password="wrong")
+        assert "certificate verify failed" in run(broker.guarded_port, authority="stranger")
+        assert "TLS" in run(broker.port)
+        with example(
+            "mqtt_host.py", "127.0.0.1", broker.guarded_port, stderr=subprocess.STDOUT
+        ) as host:
+            assert "--ca-file" in host.stdout.readline()
+        broker.kill()
+        assert "refused" in run(broker.port)
+        rules.write_text("user cab7\ntopic read lidwatch/#\n")
+        broker.start()
+        assert "fleet-office/mark" in run(broker.guarded_port)
 
 
 def ruled(folder, rules):

@@ -1,16 +1,38 @@
 """`lidwatch run` as a process, with a real broker and a pseudo-terminal."""
 
 import json
+import random
 import subprocess
 import sys
+import time
 
 import pytest
 
+from edge.outputs.journal.reader import read_journal
+from edge.outputs.journal.records import type_of
 from tests.outputs.samples import parsed
-from tools.measure.delivery import kill_rounds
-from tools.measure.delivery_rig import killed_at_exit, wait_until, write_dozing_trace
+from tools.measure.delivery_rig import (
+    Mosquitto,
+    Subscriber,
+    killed_at_exit,
+    wait_until,
+    write_dozing_trace,
+)
 
 RUN = [sys.executable, "-m", "edge", "run"]
+DURABLE = "persistence true\nautosave_on_changes true\nautosave_interval 1\nmax_queued_messages 0"
+DOZING_UNIT = """
+import os, sys, msgspec
+from edge.outputs.hub import Outputs
+from edge.settings import Settings
+from tests.outputs.driving import Cab
+settings = msgspec.convert({"mqtt": {"url": sys.argv[1]}}, Settings)
+with Outputs(settings, "camera", open(os.devnull, "wb"), False) as outputs:
+    cab = Cab(outputs, fps=10)
+    for _ in sys.stdin:
+        cab.dozes()
+        print(flush=True)
+"""
 
 
 @pytest.fixture
@@ -72,7 +94,34 @@ def test_a_closed_pipe_ends_a_file_quietly(trace):
         assert process.stderr.read() == b""
 
 
-def test_no_journalled_record_is_lost_when_broker_and_unit_are_killed(tmp_path):
-    kept, lost, in_order = kill_rounds(tmp_path, rounds=2)
-    assert kept > 0
-    assert (lost, in_order) == (0, True)
+def test_no_journalled_record_is_lost_when_broker_and_unit_are_killed(tmp_path, journal):
+    chance, rounds = random.Random(0), 2
+    with Mosquitto(tmp_path, DURABLE) as broker, Subscriber(broker.port, session="o") as office:
+        command = [sys.executable, "-c", DOZING_UNIT, broker.url]
+        subprocess.run(command, input=b"", check=True)  # It makes the broker save the session.
+        for _ in range(rounds):
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+            with killed_at_exit(subprocess.Popen(command, **pipes)) as process:
+                steps = [broker.kill, broker.start]
+                steps.insert(chance.randrange(3), process.kill)
+                for step in steps:
+                    for _ in range(0 if process.poll() else chance.randrange(4, 12)):
+                        process.stdin.write(b"\n")
+                        process.stdout.readline()
+                        time.sleep(chance.uniform(0, 0.02))
+                    step()
+                    if step == process.kill:
+                        process.wait()
+        for _ in range(rounds):  # A stop flushes for 5 s, which may not clear the backlog.
+            subprocess.run(command, input=b"", check=True)
+            if not any(waiting for _, _, waiting in read_journal(journal).rows):
+                break
+        # The broker keeps order, so all that is coming has come when this has.
+        office.client.publish("end/mark", qos=1)
+        wait_until(lambda: office.on("mark"), 120)
+    kept = [(r.boot, type_of(r), r.seq) for r in read_journal(journal).records]
+    sent = (message for leaf in {key[1] for key in kept} for message in office.json(leaf))
+    arrived = dict.fromkeys((message["boot"], message["type"], message["seq"]) for message in sent)
+    alerts = [key for key in kept if key[1] == "alert"]
+    assert alerts and set(kept) <= arrived.keys()
+    assert [key for key in arrived if key in alerts] == alerts

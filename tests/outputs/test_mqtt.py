@@ -10,6 +10,7 @@ from edge.outputs.journal.reader import read_journal
 from edge.outputs.journal.store import Journal
 from edge.outputs.messages import encode
 from edge.outputs.mqtt.throttle import StateThrottle
+from tests.outputs.driving import Cab
 from tests.outputs.samples import alert, kept, status
 from tools.measure.delivery_rig import Subscriber, wait_until
 
@@ -255,6 +256,23 @@ def test_the_driver_is_named_on_a_topic_even_by_a_retained_message(start, broker
     wait_until(lambda: subscriber.json("state")[-1].get("driver_id") == "Zoë 7")
     publish("truck/driver", "", retain=True)
     wait_until(lambda: outputs.vehicle().driver_id is None)
+
+
+def test_an_hours_driving_and_a_microsleep_are_as_small_as_the_protocol_page_says(
+    start, broker, subscriber
+):
+    cab = Cab(start("file", mqtt={"url": broker.url}), fps=10)
+    cab.drive(60)
+    cab.dozes()
+    cab.stop()
+    wait_until(lambda: subscriber.on("summary"))
+    size = {
+        leaf: [len(m.payload) for m in subscriber.on(leaf)]
+        for leaf in ("minute", "alert", "curves")
+    }
+    states = sum(len(encode(state)) for state in states_sent(lambda _: "attentive"))
+    assert states + 60 * max(size["minute"]) < 75_000
+    assert sum(size["alert"] + size["curves"]) < 4000
 
 
 def states_sent(state_at, seconds=3600):

@@ -5,17 +5,15 @@ import json
 import os
 import re
 import subprocess
-import sys
 
 import jsonschema
 import pytest
 
 from edge.events import Blink, Curves, Health, Summary, Yawn
-from tests.outputs.samples import alert, frame, parsed, status
-from tools.measure.delivery_rig import killed_at_exit, wait_until
+from tests.outputs.samples import DOCS, alert, example, frame, parsed, status
+from tools.measure.delivery_rig import wait_until
 from tools.schema import SCHEMA_FILE, build_schema
 
-DOCS = SCHEMA_FILE.parent
 EVENTS = [
     frame(),
     Blink(2.31, 0.18),
@@ -75,11 +73,6 @@ def test_the_protocol_pages_samples_are_valid():
         validate(sample, labelled[sample["type"]] if "boot" in sample else None)
     lines = "".join(f"{line}\r\n" for line in re.findall(r"^\$PLDW.*", page, re.MULTILINE))
     assert all(parsed(lines.encode(), letter) for letter in "APSHEYVD")
-
-
-def example(name, *arguments, **options):
-    command = [sys.executable, DOCS / "examples" / name, *map(str, arguments)]
-    return killed_at_exit(subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options))
 
 
 def test_the_standard_output_example(start):
