@@ -8,7 +8,7 @@ import numpy as np
 from edge.frames import EyePoints, Pixels
 from edge.kernels.sampling import sample_patch
 from edge.nets.eye_state import EyeStateNetwork
-from edge.observations import Impairment
+from edge.observations import EyeState, Impairment
 
 CHECK_EVERY_S = 0.29
 MARGIN = 0.3
@@ -34,6 +34,7 @@ CLARITY_EVERY_S, LOOKS_KEPT = (0.2, 1.5), 3
 CURVATURE = np.array([1, -2, 1], np.float32)
 NOISE_GAIN = 4.8
 """The mean size of that filter's answer, used both ways, to noise of one grey level."""
+OPEN, UNKNOWN = EyeState.OPEN, EyeState.UNKNOWN
 
 Box = tuple[slice, slice]
 
@@ -52,30 +53,33 @@ class FreezeWatch:
     """Looks only at the eyes, since a clock may go on ticking elsewhere in a stuck picture."""
 
     def __init__(self) -> None:
-        self.frozen = False
+        self.frozen = self._open = False
         self._box: Box = np.s_[:, :]
         self._last = self._cells = np.empty((0, 0), np.uint8)
         self._checked_at = self._moved_at = self._changed_at = -math.inf
         self._dead = 0.0
         """The recent share of checks that found open eyes with no noise on them."""
 
-    def see(self, pixels: Pixels, t: float, eyes: EyePoints | None, is_open: bool) -> None:
+    def see(self, pixels: Pixels, t: float, points: EyePoints | None, lids: EyeState) -> None:
         """A frozen picture is checked on every frame, so that shutting the eyes ends it at once."""
+        if lids is not UNKNOWN:  # Glare can make the reading of one picture come and go.
+            self._open = lids is OPEN
         if t - self._checked_at < CHECK_EVERY_S and not self.frozen:
             return
         self._checked_at, now = t, pixels[self._box]
         if now.size == 0 or now.shape != self._last.shape or self._has_moved(now):
-            self._box = _box(eyes) if eyes else np.s_[:: len(pixels) // 12, :]
+            self._box = _box(points) if points else np.s_[:: len(pixels) // 12, :]
             self._last, self._moved_at, self._changed_at = pixels[self._box], t, t
-            self._dead, self.frozen = 0.0, False
+            self._dead, self._open, self.frozen = 0.0, lids is OPEN, False
             if self._last.size:
                 self._cells = _cells(self._last)
             return
         changed = np.count_nonzero(now != self._last) / now.size
         self._last, self._changed_at = now, t if changed else self._changed_at
-        self._dead += DEAD_GAIN * ((is_open and changed < NOISY_SHARE) - self._dead)
+        self._dead += DEAD_GAIN * ((self._open and changed < NOISY_SHARE) - self._dead)
         stuck = self._dead > DEAD_OVER and t - self._moved_at >= FROZEN_AFTER_S
-        self.frozen = stuck or t - self._changed_at >= (STILL_SLEEPER_S if eyes else FROZEN_AFTER_S)
+        longest_s = STILL_SLEEPER_S if points else FROZEN_AFTER_S
+        self.frozen = stuck or t - self._changed_at >= longest_s
 
     def _has_moved(self, now: Pixels) -> bool:
         return cv2.norm(_cells(now), self._cells, cv2.NORM_INF) > LEAST_CHANGE

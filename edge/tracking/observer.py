@@ -25,7 +25,8 @@ LONGEST_STEP_S = 0.2
 PARTNER_WITHIN_S = 0.021
 """From 48 frames a second, one frame of each bright and dark pair speaks for both."""
 # Looking a member up in its enum is slow.
-STEADY, INTERLACED, CLEAR, OPEN = Light.STEADY, Light.INTERLACED, View.CLEAR, EyeState.OPEN
+STEADY, INTERLACED, CLEAR = Light.STEADY, Light.INTERLACED, View.CLEAR
+OPEN, UNKNOWN = EyeState.OPEN, EyeState.UNKNOWN
 INFRARED, VISIBLE, NO_MODE = Mode.INFRARED, Mode.VISIBLE, Mode.NONE
 PAIRED = (Light.BRIGHT, Light.DARK, Light.ALTERNATING)
 
@@ -94,13 +95,14 @@ class Observer:
             if not self._flicker.flickering and (vouched or frame.light is STEADY):
                 self._measured = frame
             self._finder.look_around(pixels, t, driver)
-            is_open = eyes[0].state is OPEN or eyes[1].state is OPEN
-            if is_open and t >= self._clarity.due:
+            one, other = eyes[0].state, eyes[1].state
+            lids = other if one is UNKNOWN or other is OPEN else one
+            if lids is OPEN and t >= self._clarity.due:
                 self._clarity.see(pixels, t, driver.track.eyes, driver.track.head.axis)
             observation.flaw = self._clarity.flaw
-            self._freeze.see(frame.pixels, t, driver.track.eyes, is_open)
+            self._freeze.see(frame.pixels, t, driver.track.eyes, lids)
         else:
-            self._freeze.see(frame.pixels, t, None, False)
+            self._freeze.see(frame.pixels, t, None, UNKNOWN)
         if self._freeze.frozen and observation.view is CLEAR:
             observation.view = View.FROZEN
         self._last = observation
