@@ -73,8 +73,9 @@ def test_the_strobe_finds_the_sensor_again_after_a_gap(bench):
     assert all(shot.paired for shot in shots[30:])
 
 
-def test_a_strobe_that_is_always_late_is_a_fault(bench):
-    rig = bench(clock=VirtualClock(lateness=0.015))
+@pytest.mark.parametrize("seed", range(8))
+def test_a_strobe_that_is_always_late_is_a_fault(bench, seed):
+    rig = bench(clock=VirtualClock(lateness=0.015, seed=seed))
     assert not any(shot.wrong for shot in rig.run(10))
     assert "cannot keep step" in rig.camera.fault()
 

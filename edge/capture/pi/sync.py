@@ -52,7 +52,9 @@ class Scan:
         spread = np.sqrt((overlap**2).sum(axis=1) * (light**2).sum())
         correlation = (overlap * light).sum(axis=1) / np.maximum(spread, 1e-30)
         best = correlation.max()
-        if best < MIN_CORRELATION:
+        # A very short exposure fits a few neighbouring offsets equally well. If pulses were late
+        # or left out, many may fit, and the middle of those is no measurement.
+        fitting = offsets[correlation > best - 1e-4]
+        if best < MIN_CORRELATION or np.ptp(fitting) > period / SCAN_FRAMES:
             return None
-        # A very short exposure fits a few neighbouring offsets equally well.
-        return float(np.median(offsets[correlation > best - 1e-4]))
+        return float(np.median(fitting))
