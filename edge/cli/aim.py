@@ -7,7 +7,7 @@ import sys
 import threading
 import webbrowser
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 EXTRA = ("aiohttp", "ifaddr", "segno", "tomlkit")
 PORT = 8765
+SPARE_PORTS = 20
 
 
 @click.command("aim")
@@ -74,7 +75,10 @@ def serving(
     port: int = PORT,
     beside_events: bool = False,
 ) -> Iterator["LiveView"]:
-    """The page's tap. The link is given at the first frame, once the source is known to work."""
+    """The page's tap. The link is given at the first frame, once the source is known to work.
+
+    Beside a run's events it takes the first free port, so that a page left open finds the next run.
+    """
     if missing := [name for name in EXTRA if not find_spec(name)]:
         # A bare `pip` is another Python's, under sudo or beside the installed service.
         install = shlex.join([sys.executable, "-m", "pip", "install", *missing])
@@ -82,13 +86,14 @@ def serving(
     import segno
 
     from edge.outputs.messages import device_id
+    from edge.unit.aim.access import listen
     from edge.unit.aim.live import LiveView
     from edge.unit.aim.server import AimServer
 
     def announce() -> None:
         view.showing.wait()
         links = server.access.links(server.port)
-        log.info("open this in a browser; Ctrl-C stops")
+        log.info("open this link in a browser, and press Ctrl-C here to stop")
         for link in links:
             click.echo(link, err=beside_events)
             if server.access.token and sys.stderr.isatty() and link in links[:2]:
@@ -98,6 +103,10 @@ def serving(
             webbrowser.open(links[0])
 
     view = LiveView(settings, set_seat)
+    for choice in range(PORT, PORT + SPARE_PORTS) if beside_events else ():
+        with suppress(InputError), listen(host, choice):
+            port = choice
+            break
     with AimServer(view, host, port, device_id(settings.device), config) as server:
         threading.Thread(target=announce, name="link", daemon=True).start()
         yield view

@@ -5,9 +5,15 @@ import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
-SCREENS = {"phone": {"width": 360, "height": 740}, "desktop": {"width": 1280, "height": 800}}
+expect.set_options(timeout=30_000)
+
+SCREENS = {
+    "phone": {"width": 360, "height": 740},
+    "landscape": {"width": 568, "height": 320},
+    "desktop": {"width": 1280, "height": 800},
+}
 
 
 @pytest.fixture(scope="session")

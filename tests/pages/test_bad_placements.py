@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from edge.capture.source import FrameSource
 from edge.capture.video import VideoFile
 from edge.fatigue.judge import NOTHING_KNOWN, Judge
-from edge.observations import Eye, EyeState, Impairment, Mode, Observation, View
+from edge.observations import Eye, EyeState, HeadPose, Impairment, Mode, Observation, View
 from edge.outputs.taps import Tap
 from edge.sim import Person, Script, SimulatedCab
 from edge.unit.aim.live import LiveView
@@ -99,14 +99,27 @@ SEEN = {
     "Out of focus": {"eyes": tuple(unread(x, Impairment.OUT_OF_FOCUS) for x in (280, 360))},
     "Upside down": {"eyes": (LEFT, RIGHT), "rotation": 180},
     "Camera covered": {"view": View.COVERED},
+    "Face too dark": {"eyes": (LEFT, RIGHT), "flaw": Impairment.TOO_DARK},
+    "Which face is the driver?": {"eyes": (LEFT, RIGHT), "seat_in_doubt": True},
 }
 
 
-@pytest.mark.parametrize("expected", SEEN)
-def test_what_the_tracker_reports_reaches_the_page(page, shots, expected):
+# The tracker guesses badly where a covered eye is, and the cover itself is out of focus.
+HALF_COVERED = {
+    "eyes": (unread(335, Impairment.OUT_OF_FOCUS), RIGHT),
+    "head": HeadPose(40, 0, 20, 3),
+}
+SOFT = {"eyes": (LEFT, RIGHT), "flaw": Impairment.OUT_OF_FOCUS}
+
+
+@pytest.mark.parametrize(
+    ("expected", "fields"),
+    [*SEEN.items(), ("One eye hidden", HALF_COVERED), ("Out of focus", SOFT)],
+)
+def test_what_the_tracker_reports_reaches_the_page(page, shots, expected, fields):
     view, trip = LiveView(SIM, None), Judge(SIM)
     for frame, _ in shots:
-        seen = Observation(frame.t, frame.index, Mode.VISIBLE, **SEEN[expected])
+        seen = Observation(frame.t, frame.index, Mode.VISIBLE, **fields)
         view.see(frame, seen, trip.judge(seen, NOTHING_KNOWN, 0))
     shown_on_a_phone(page, view.snapshot)
     assert page.locator("#advice b").all_inner_texts() == [expected]
@@ -115,3 +128,24 @@ def test_what_the_tracker_reports_reaches_the_page(page, shots, expected):
 def test_a_bright_face_without_glasses_is_not_told_of_glare(page, real_data):
     moment = watched(VideoFile(real_data / "blinks" / "000003M_FNN.avi"))
     assert "Glare" not in shown_on_a_phone(page, moment)
+
+
+def test_a_real_driver_who_looks_around_does_not_swap_the_advice(page, real_data):
+    view, moments = LiveView(SIM, None), []
+
+    class Keep(Tap):
+        def see(self, *_):
+            if not moments or view.snapshot is not moments[-1]:
+                moments.append(view.snapshot)
+
+    video = VideoFile(real_data / "drives" / "p62_1.mp4")
+    Pipeline(SIM, taps=[view, Keep()], open_frames=lambda _: video).run()
+    # The page is given every eighth, which keeps the test short.
+    paused, coming, shown = Paused(moments[0]), moments[::8], []
+    with AimServer(paused, "127.0.0.1", 0, "truck-7", None) as server:
+        page.goto(server.access.links(server.port)[0])
+        for paused.moment in coming:
+            page.wait_for_event("requestfinished")
+            shown.append(page.inner_text("#advice"))
+    later = shown[len(shown) // 6 :]
+    assert all(advice.startswith("Well aimed") for advice in later)

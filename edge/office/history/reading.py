@@ -238,8 +238,8 @@ class InputFile:
 
 def _is_someone_elses(front: str, payload: str, topic: re.Match[str] | None) -> bool:
     """A blank line, a topic or type that the report does not use, or another program's message."""
-    if topic and topic[2] not in {*USED_TYPES, "state"}:
-        return EVENT_OPENING not in payload
+    if topic and topic[2] not in {*USED_TYPES, "state"} and EVENT_OPENING not in payload:
+        return True
     if not topic and (OTHER_TOPIC.match(front) or not front + payload):
         return True
     try:

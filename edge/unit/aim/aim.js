@@ -2,18 +2,18 @@
 "use strict";
 
 const PATIENCE_MS = 3000;
-const KINDS = { camera: "Live camera", file: "File", sim: "Simulated" };
+const PLOT_S = 10;
+const KINDS = { camera: "Live camera", file: "Video file", sim: "Simulated" };
 const MODES = { infrared: "Infrared", visible: "Ordinary light", none: "No face" };
 const CAPTIONS = {
-  bright: "Bright: the inner ring makes the pupils glow",
-  dark: "Dark: the outer ring leaves them black",
-  difference: "Difference: little but the pupils should remain",
-  plain: "In steady light",
+  bright: "With the inner ring on, the pupils should glow.",
+  dark: "With the outer ring on, the pupils should be black.",
+  difference: "In the difference, you should see almost nothing but the pupils.",
+  plain: "This is what the camera sees.",
 };
 
 const find = (selector) => document.querySelector(selector);
-let chosen = null;
-let latest = null;
+let chosen = "";
 
 function element(tag, className, text = "") {
   return Object.assign(document.createElement(tag), { className, textContent: text });
@@ -49,15 +49,20 @@ function showPicture(holder, picture, update) {
     const box = { x: x - 0.33 * unit, y: y - 0.23 * unit, width: 0.66 * unit, height: 0.46 * unit };
     marks.append(shape("rect", { class: state, rx: 0.08 * unit, ...box }));
   }
+  if (update.gaze && update.eyes.length === 2) {
+    const [x, y] = ["x", "y"].map((axis) => (update.eyes[0][axis] + update.eyes[1][axis]) / 2);
+    const [aside, up] = update.gaze.map((degrees) => 1.5 * unit * Math.sin((degrees * Math.PI) / 180));
+    marks.append(shape("path", { class: "gaze", d: `M${x} ${y}l${aside} ${-up}` }));
+    marks.append(shape("circle", { class: "gaze", cx: x + aside, cy: y - up, r: 0.05 * unit }));
+  }
 }
 
 function showPictures(update) {
-  const { pictures } = update;
+  const { pictures, large: name } = update;
   const size = update.size ?? [16, 10];
-  const name = [chosen, "plain", "bright"].find((choice) => choice in pictures);
   find("#pictures").style.setProperty("--shape", size[0] / size[1]);
   showPicture(find("#large"), pictures[name], update);
-  find("#caption").textContent = pictures[name] ? CAPTIONS[name] : "This source has no pictures";
+  find("#caption").textContent = pictures[name] ? CAPTIONS[name] : "This source has no pictures.";
   find("#choices").hidden = !pictures.bright;
   for (const button of find("#choices").children) {
     showPicture(button, pictures[button.dataset.picture], update);
@@ -65,29 +70,31 @@ function showPictures(update) {
   }
 }
 
-function showPlot({ openness, closed_openness }) {
+function showPlot({ t, openness }) {
   const y = (value) => 0.96 - Math.min(value, 1.15) * 0.8;
   let [line, unseen, before] = ["", "", null];
-  for (const [x, value] of openness) {
+  for (const [then, value] of openness) {
+    const x = 1 - (t - then) / PLOT_S;
     if (value !== null) line += `${before?.[1] == null ? "M" : "L"}${x} ${y(value)}`;
     else if (before) unseen += `M${before[0]} 0H${x}V1H${before[0]}z`;
     before = [x, value];
   }
   find("#plot .openness").setAttribute("d", line);
   find("#plot .unseen").setAttribute("d", unseen);
-  find("#plot .limit").setAttribute("d", `M0 ${y(closed_openness)}H1`);
 }
 
 function show(update) {
-  latest = update;
+  document.title = `Aim ${update.device}`;
+  fill(find("#device"), [update.device], String);
+  fill(find("#source"), [update.source_name], String);
   showPictures(update);
   showPlot(update);
-  seat.follow(update);
-  Object.assign(find("#kind"), { hidden: false, textContent: KINDS[update.source] });
-  find("#kind").className = update.source;
+  followSeat(update);
+  Object.assign(find("#kind"), { hidden: false, textContent: KINDS[update.source], className: update.source });
   Object.assign(find("#mode"), { hidden: !update.size, textContent: MODES[update.mode] });
-  const apart = update.eye_distance ? `eyes ${Math.round(update.eye_distance)} px apart · ` : "";
-  find("#facts").textContent = `${apart}${Math.round(update.fps)} frames/s`;
+  const apart = update.eye_distance ? `Eyes ${Math.round(update.eye_distance)} pixels apart · ` : "";
+  const fps = (update.openness.length - 1) / (update.t - update.openness[0][0] || 1);
+  find("#facts").textContent = `${apart}${Math.round(fps)} frames a second`;
   fill(find("#alerts"), update.alerts, (kind) => element("b", kind, kind.replaceAll("_", " ")));
   fill(find("#advice"), update.advice, ({ title, remedy, good }) => {
     const item = element("li", good ? "good" : "");
@@ -96,34 +103,28 @@ function show(update) {
   });
 }
 
-function showTrouble(text) {
-  Object.assign(find("#trouble"), { hidden: !text, textContent: text });
-  document.body.classList.toggle("stale", Boolean(text));
-}
-
 async function follow() {
-  for (;;) {
+  for (let ended = false; ; ) {
     let trouble = "";
     try {
-      const signal = AbortSignal.timeout(PATIENCE_MS);
       const query = new URLSearchParams(location.search);
-      if (seat.draft()) query.set("draft", JSON.stringify(seat.draft()));
-      const response = await fetch(`update?${query}`, { signal });
+      query.set("large", chosen);
+      const response = await fetch(`update?${query}`, { signal: AbortSignal.timeout(PATIENCE_MS) });
+      ended = response.status === 410;
       if (!response.ok) trouble = await response.text();
       else show(await response.json());
     } catch {
-      trouble = "No answer from the unit. Is lidwatch still running?";
+      trouble = ended ? find("#trouble").textContent : "No answer from the unit. Is lidwatch still running?";
     }
-    showTrouble(trouble);
+    fill(find("#trouble"), [trouble], String);
+    Object.assign(find("#trouble"), { hidden: !trouble, className: ended ? "ended" : "" });
+    document.body.classList.toggle("stale", Boolean(trouble));
     // A hidden tab gets no animation frames, so it stops asking.
     await new Promise((resume) => (trouble ? setTimeout(resume, 1000) : requestAnimationFrame(resume)));
   }
 }
 
 for (const button of find("#choices").children) {
-  button.onclick = () => {
-    chosen = chosen === button.dataset.picture ? null : button.dataset.picture;
-    showPictures(latest);
-  };
+  button.onclick = () => (chosen = chosen === button.dataset.picture ? "" : button.dataset.picture);
 }
 follow();

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from edge.events import Alert, AlertKind, Event, FrameEvent, Status
+from edge.events import Alert, AlertKind, Event, FrameEvent, Status, Summary
 from edge.frames import Frame, Light
 from edge.observations import Observation
 from edge.outputs.taps import Tap
@@ -55,6 +55,7 @@ class LiveView(Tap):
         """Call when a new run takes over."""
         self._scenes = SceneBuilder(PLOT_SECONDS)
         self._status: Status | None = None
+        self.summary: Summary | None = None
         self._previous: Frame | None = None
         self._pair: tuple[Frame, Frame] | None = None
         self._shown_at = self._steady_at = -math.inf
@@ -93,6 +94,9 @@ class LiveView(Tap):
             alternating=pair is not None and t - self._steady_at > UNBROKEN_S,
         )
         self.showing.set()
+
+    def end(self, events: Sequence[Event]) -> None:
+        self.summary = next((event for event in events if type(event) is Summary), None)
 
 
 def _much_brighter(one: Frame, other: Frame) -> bool:

@@ -1,16 +1,15 @@
-// Drawing, trying and saving the seat region: left, top, right and bottom, as shares of the picture.
+// Drawing and saving the seat region: left, top, right and bottom, as shares of the picture.
 "use strict";
 
-const seat = (() => {
-  const [SMALLEST, PATIENCE_MS, WHOLE] = [0.05, 5000, [0, 0, 1, 1]];
-  const [canvas, draw, whole, undo, trial, save, outcome] = "seat draw whole undo try save outcome"
+const followSeat = (() => {
+  const [SMALLEST, PATIENCE_MS, TYPING_MS, WHOLE] = [0.05, 5000, 600, [0, 0, 1, 1]];
+  const [canvas, draw, whole, undo, save, outcome] = "seat draw whole undo save outcome"
     .split(" ")
     .map((id) => document.getElementById(id));
   const edges = [...document.querySelectorAll("#edges input")];
   let unit = { seat: WHOLE, saved_seat: WHOLE, can_save: false };
-  let draft = null;
-  let corner = null;
-  let onTrial = false;
+  let [draft, corner, typing, waiting] = [null, null, null, 0];
+  let requests = Promise.resolve();
 
   const same = (one, other) => String(one) === String(other);
   const usable = ([left, top, right, bottom]) => Math.min(right - left, bottom - top) >= SMALLEST;
@@ -24,19 +23,19 @@ const seat = (() => {
     for (const side in box) canvas.querySelector(name).setAttribute(side, box[side]);
   }
 
-  function show() {
+  function show(evenWhileTyping = false) {
     const region = unsaved() ?? unit.saved_seat;
     const [left, top, right, bottom] = region;
     outline(".saved", same(unit.saved_seat, WHOLE) ? null : unit.saved_seat);
     outline(".draft", unsaved());
     const outside = `M0 0H1V1H0zM${left} ${top}H${right}V${bottom}H${left}z`;
     canvas.querySelector("path").setAttribute("d", outside);
-    if (!edges.includes(document.activeElement)) {
+    if (evenWhileTyping || !edges.includes(document.activeElement)) {
       edges.forEach((input, n) => (input.value = Math.round(1000 * region[n]) / 10));
     }
-    trial.disabled = !draft;
-    undo.disabled = !unsaved();
-    save.disabled = !(unsaved() && unit.can_save);
+    // A button that was really disabled would lose the keyboard's focus.
+    undo.ariaDisabled = !unsaved() && !canvas.classList.contains("drawing");
+    save.ariaDisabled = !(unsaved() && unit.can_save);
   }
 
   function say(text, mood = "") {
@@ -44,16 +43,17 @@ const seat = (() => {
     show();
   }
 
+  // The monitor looks for faces only inside its region, so it must use a new one to judge it.
   function propose(region, remedy = "") {
     draft = region && usable(region) ? region : null;
-    if (!draft) say(`That is too small. ${remedy}`, "failed");
-    else say(`Not saved yet.${unit.can_save ? "" : " Saving needs --config FILE."}`, "unsaved");
+    if (draft) send("trial", draft, "unsaved");
+    else say(`That region is too small. ${remedy}`, "failed");
   }
 
   // Only while drawing does the picture take touches; otherwise it scrolls like the rest.
   function setDrawing(drawing) {
     canvas.classList.toggle("drawing", drawing);
-    draw.textContent = drawing ? "Cancel" : "Draw region";
+    draw.ariaPressed = drawing;
     corner = null;
   }
 
@@ -62,37 +62,49 @@ const seat = (() => {
     return [share((event.clientX - left) / width), share((event.clientY - top) / height)];
   }
 
-  // Each button has its own address, so that only Save can ever write the file.
-  async function send(address, region, mood, words) {
-    try {
-      const signal = AbortSignal.timeout(PATIENCE_MS);
-      const request = { method: "PUT", body: JSON.stringify(region), signal };
-      const response = await fetch(`${address}${location.search}`, request);
-      const text = await response.text();
-      if (!response.ok) return say(/^Not /.test(text) ? text : `Not saved. ${text}`, "failed");
+  // Only the address "seat" writes the file. Requests go one by one, so that the last one wins.
+  function send(address, region, mood, words) {
+    clearTimeout(typing);
+    waiting += 1;
+    requests = requests.then(async () => {
+      const request = { method: "PUT", body: JSON.stringify(region), signal: AbortSignal.timeout(PATIENCE_MS) };
+      const response = await fetch(`${address}${location.search}`, request).catch(() => null);
+      const text = (await response?.text().catch(() => null)) ?? "The unit did not answer.";
+      waiting -= 1;
+      if (!response?.ok) return say(/^Not /.test(text) ? text : `Not saved. ${text}`, "failed");
       unit = { ...unit, seat: region, saved_seat: address === "seat" ? region : unit.saved_seat };
-      draft = null;
+      if (draft === region) draft = null;
       say(words ?? text, mood);
-    } catch {
-      say("Not saved: the unit did not answer.", "failed");
-    }
+    });
   }
 
+  const typed = () => edges.map((edge) => share(edge.valueAsNumber / 100));
+  const proposeTyped = () => propose(typed(), "Right must be more than left, and bottom more than top.");
   draw.onclick = () => {
-    const drawing = !canvas.classList.contains("drawing");
-    setDrawing(drawing);
-    draft = null;
-    say(drawing ? "Drag across the large picture." : "");
-    if (drawing) canvas.scrollIntoView({ block: "nearest" });
+    setDrawing(true);
+    say("Drag across the large picture.");
+    canvas.scrollIntoView({ block: "nearest" });
   };
   whole.onclick = () => (setDrawing(false), propose(WHOLE));
-  undo.onclick = () => send("trial", unit.saved_seat, "", "Back to the saved region.");
-  trial.onclick = () => send("trial", draft, "unsaved");
-  save.onclick = () => send("seat", unsaved(), "");
+  undo.onclick = () => {
+    setDrawing(false);
+    clearTimeout(typing);
+    [draft, unit] = [null, { ...unit, seat: unit.saved_seat }];
+    show(true);
+    send("trial", unit.saved_seat, "", "The saved region is in use.");
+  };
+  save.onclick = () => save.ariaDisabled === "false" && send("seat", unsaved(), "");
+  addEventListener("keydown", ({ key }) => key === "Escape" && undo.onclick());
   for (const input of edges) {
     input.oninput = () => {
-      const region = edges.map((edge) => share(edge.valueAsNumber / 100));
-      propose(region, "Right must be beyond left, and bottom below top.");
+      clearTimeout(typing);
+      [draft, typing] = [usable(typed()) ? typed() : null, setTimeout(proposeTyped, TYPING_MS)];
+      show();
+    };
+    input.onkeydown = ({ key }) => {
+      if (key !== "Enter") return;
+      proposeTyped();
+      if (draft && unit.can_save) send("seat", draft, "");
     };
   }
   canvas.onpointerdown = (event) => {
@@ -106,20 +118,17 @@ const seat = (() => {
     show();
   };
   canvas.onpointerup = canvas.onpointercancel = () => {
+    if (!corner) return;
+    setDrawing(!(draft && usable(draft)));
     propose(draft, "Drag across the large picture.");
-    setDrawing(!draft);
   };
 
-  return {
-    draft: () => (draft && usable(draft) ? draft : null),
-    follow(update) {
-      unit = update;
-      const wasOnTrial = onTrial;
-      onTrial = !same(unit.seat, unit.saved_seat);
-      // After a reload or a restart, the words must still match what is in use.
-      if (!draft && onTrial && !outcome.textContent) say("On trial, not saved.", "unsaved");
-      else if (!draft && wasOnTrial && !onTrial && outcome.className === "unsaved") say("");
-      else show();
-    },
+  // After a reload or a restart, the words must still match what is in use.
+  return function follow(update) {
+    if (waiting) return;
+    unit = update;
+    if (unsaved() && !outcome.textContent) say("This region is in use, but not saved.", "unsaved");
+    else if (!unsaved() && outcome.className === "unsaved") say("");
+    else show();
   };
 })();

@@ -1,29 +1,31 @@
-"""Saving the seat region into the settings file, leaving every other byte as it was."""
+"""Saving changes into the settings file, leaving every other byte as it was."""
 
 import codecs
 import os
 import shutil
 import tempfile
+import tomllib
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
-import msgspec
 import tomlkit
 
 from edge.errors import InputError
 from edge.settings import load_settings
-from edge.settings.seat import SeatSettings
 from edge.unit.service.mounts import MOUNTS, mount_table
 
 
-def save_seat(path: Path, seat: SeatSettings) -> None:
-    """The file is read afresh, as it may have been edited, and is replaced whole or not at all."""
-    expected = msgspec.structs.replace(load_settings(path, quiet=True), seat=seat)
+def save_settings(path: Path, changes: Mapping[str, object]) -> None:
+    """A key is like "seat.region", and None removes it. The file changes whole or not at all."""
+    load_settings(path, quiet=True)  # It may have been edited since the start.
     target = path.resolve()  # A link stays a link.
     mounts = {Path(row[1]): row[3] for row in mount_table(MOUNTS)}
     if "/media/root-rw" in next((mounts[at] for at in target.parents if at in mounts), ""):
-        raise InputError(f"{path} would lose it at the next boot: run install.sh overlay off first")
+        remedy = "run `sudo lidwatch-overlay off` and reboot first"
+        raise InputError(f"{path} is on a read-only system, which forgets changes: {remedy}")
     try:
-        edited = _with_region(target.read_bytes(), seat.region)
+        edited = _edited(target.read_bytes(), changes)
         os.close(os.open(target, os.O_WRONLY))  # Renaming would ignore a read-only file's mode.
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".lidwatch-") as scratch:
             draft = Path(scratch, target.name)
@@ -32,31 +34,44 @@ def save_seat(path: Path, seat: SeatSettings) -> None:
                 file.flush()
                 _copy_permissions(target, draft)
                 os.fsync(file.fileno())
-            if load_settings(draft, quiet=True) != expected:
-                raise InputError(f"{path}: cannot be edited safely; add the region by hand")
+            load_settings(draft, quiet=True)
             draft.replace(target)
         folder = os.open(target.parent, os.O_RDONLY)
         try:
             os.fsync(folder)  # An installer's next step is to turn the ignition off.
         finally:
             os.close(folder)
+    except ValueError as error:
+        raise InputError(f"{path}: lidwatch cannot edit this file safely") from error
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
 
 
-def _with_region(contents: bytes, region: tuple[float, ...]) -> bytes:
+def _edited(contents: bytes, changes: Mapping[str, object]) -> bytes:
     encoding = "utf-8-sig" if contents.startswith(codecs.BOM_UTF8) else "utf-8"
     text = contents.decode(encoding)
     from_windows = 0 < text.count("\r\n") == text.count("\n")
     document = tomlkit.parse(text.replace("\r\n", "\n") if from_windows else text)
-    seat = document.setdefault("seat", tomlkit.table())
-    if "region" in seat:
-        for place, share in enumerate(region):  # One by one keeps the comments between them.
-            seat["region"][place] = share
-    else:
-        seat["region"] = list(region)
-    text = tomlkit.dumps(document)
+    expected = tomllib.loads(text)
+    for key, value in changes.items():
+        for table in (document, expected):
+            _change(table, key.split("."), list(value) if isinstance(value, tuple) else value)
+    if tomllib.loads(text := tomlkit.dumps(document)) != expected:
+        raise ValueError("the layout is one that tomlkit gets wrong")
     return (text.replace("\n", "\r\n") if from_windows else text).encode(encoding)
+
+
+def _change(table: Any, keys: list[str], value: object) -> None:
+    key, old = keys[0], table.get(keys[0])
+    if keys[1:] and (value is not None or old):
+        _change(table.setdefault(key, {}), keys[1:], value)
+    elif value is None:
+        table.pop(key, None)
+    elif isinstance(value, list) and isinstance(old, list) and len(old) == len(value):
+        for place, item in enumerate(value):  # One by one keeps the comments between them.
+            old[place] = item
+    else:
+        table[key] = value
 
 
 def _copy_permissions(source: Path, draft: Path) -> None:

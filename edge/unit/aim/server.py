@@ -7,24 +7,26 @@ for it, and the frame loop never touches a socket.
 import asyncio
 import logging
 import threading
+import time
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Self
 
-import jinja2
 import msgspec
 from aiohttp import web
 
-from edge.capture.source import public_name
 from edge.errors import InputError
 from edge.settings.seat import SeatSettings, Share
 from edge.unit.aim.access import HEADERS, Access, is_our_fault, listen
 from edge.unit.aim.live import LiveView
-from edge.unit.aim.seat_file import save_seat
+from edge.unit.aim.seat_file import save_settings
 from edge.unit.aim.update import Updates
+from edge.unit.pipeline import STOPPED
 
 FOLDER = Path(__file__).parent
 MAX_BODY_BYTES = 1000
+FAREWELL_S = 0.5
+"""An open page is given this long to hear that the run has ended."""
 ASSETS = {"aim.css": "text/css", "aim.js": "text/javascript", "seat.js": "text/javascript"}
 
 Region = tuple[Share, Share, Share, Share]
@@ -45,11 +47,9 @@ class AimServer:
         address, self.port = self._socket.getsockname()[:2]
         self.access = Access(host, address)
         self._view = view
-        self._updates = Updates(view, can_save=config is not None)
+        self._updates = Updates(view, device, can_save=config is not None)
         self._config = config
-        template = jinja2.Template((FOLDER / "aim.html").read_text("utf-8"), autoescape=True)
-        source = public_name(view.settings.source)
-        self._page = template.render(device=device, source=source, query=self.access.query)
+        self._watched = self._closing = False
         self._stop = asyncio.Event()
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._run, name="aim-server", daemon=True)
@@ -59,6 +59,8 @@ class AimServer:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._closing = True
+        time.sleep(FAREWELL_S if self._watched and self._view.summary else 0)
         self._loop.call_soon_threadsafe(self._stop.set)
         self._thread.join()
 
@@ -94,35 +96,43 @@ class AimServer:
         await runner.cleanup()
 
     async def _send_page(self, _: web.Request) -> web.Response:
-        return web.Response(body=self._page.encode(errors="replace"), content_type="text/html")
+        page = (FOLDER / "aim.html").read_text("utf-8").replace("?TOKEN", self.access.query)
+        return web.Response(text=page, content_type="text/html")
 
     async def _send_asset(self, request: web.Request) -> web.Response:
         name = request.path[1:]
         return web.Response(text=(FOLDER / name).read_text("utf-8"), content_type=ASSETS[name])
 
     async def _send_update(self, request: web.Request) -> web.Response:
-        draft = request.query.get("draft")
-        if update := await self._updates.next(_seat(draft).region if draft else None):
-            return web.Response(body=update, content_type="application/json")
-        return web.Response(status=503, text="No pictures are coming from the source.")
+        self._watched = True
+        while not (update := await self._updates.next(request.query.get("large", ""))):
+            if not (summary := self._view.summary):
+                return web.Response(status=503, text="No pictures are coming from the source.")
+            if self._closing and summary.error not in (None, STOPPED):
+                return web.Response(status=500, text=f"lidwatch has failed: {summary.error}")
+            if self._closing:
+                played = summary.source != "camera" and not summary.error
+                how = "The video has ended." if played else "lidwatch was stopped."
+                return web.Response(status=410, text=f"{how} Start it again to see more here.")
+        return web.Response(body=update, content_type="application/json")
 
     async def _try_seat(self, request: web.Request) -> web.Response:
         seat = _seat(await request.read())
         self._view.set_seat(seat, saved=False)
-        by_hand = "" if self._config else f" To keep it: {_by_hand(seat)}"
-        return web.Response(text=f"On trial, not saved.{by_hand}")
+        keep = "Press Save to keep it." if self._config else f"To keep it, {_by_hand(seat)}"
+        return web.Response(text=f"This region is in use, but not saved. {keep}")
 
     async def _save_seat(self, request: web.Request) -> web.Response:
         seat = _seat(await request.read())
         try:
             if not self._config:
-                raise InputError("There is no --config file")
-            save_seat(self._config, seat)
+                raise InputError("lidwatch was started without --config")
+            save_settings(self._config, {"seat.region": seat.region})
         except InputError as error:
-            text = f"Not saved. {error}. To do it by hand: {_by_hand(seat)}"
+            text = f"Not saved. {error}. To save it yourself, {_by_hand(seat)}"
             return web.Response(status=409, text=text)
         self._view.set_seat(seat, saved=True)
-        return web.Response(text="Saved, and in use.")
+        return web.Response(text="The region is saved and in use.")
 
 
 def _seat(text: str | bytes) -> SeatSettings:
@@ -133,4 +143,4 @@ def _seat(text: str | bytes) -> SeatSettings:
 
 
 def _by_hand(seat: SeatSettings) -> str:
-    return f"under [seat], set region = {list(seat.region)}"
+    return f"write region = {list(seat.region)} under [seat] in the settings file."

@@ -70,6 +70,7 @@ def test_drivers_and_vehicles_are_ranked_with_their_alarms_an_hour(tmp_path):
             x for e in FLEET for x in (e, status(e["t"], device=e["device"], boot=e["boot"]))
         ),
         lambda: captured(FLEET) + b'homeassistant/x/config {"name":1}\ndepot/door open\n',
+        lambda: captured(FLEET) + b'lidwatch/a/clip {"type":"no_clip","id":"1","reason":"off"}\n',
     ],
     ids=[
         "no topics",
@@ -80,6 +81,7 @@ def test_drivers_and_vehicles_are_ranked_with_their_alarms_an_hour(tmp_path):
         "stamped",
         "states",
         "other topics",
+        "answers to the office",
     ],
 )
 def test_the_same_messages_give_the_same_page(tmp_path, form):

@@ -26,10 +26,8 @@ def staged(script):
     return Snapshot(observation, event, verdict("good"), {}, (), pair[1], pair, alternating=True)
 
 
-def advice(snapshot, in_use=WHOLE, draft=None, adviser=None):
-    adviser = adviser or Adviser()
-    adviser.follow(snapshot, pictures_of(snapshot))
-    return adviser.advise(snapshot, in_use, draft)
+def advice(snapshot, region=WHOLE, adviser=None):
+    return (adviser or Adviser()).advise(snapshot, pictures_of(snapshot), region)
 
 
 def titles(*arguments, **options):
@@ -73,13 +71,18 @@ def test_the_weak_ring_is_named():
     assert "dead LED in the inner ring" in piece.remedy
 
 
-def test_a_draft_is_judged_in_place_of_the_region_in_use(good):
-    tight, beside = (0.42, 0, 1, 1), (0.7, 0, 1, 1)
-    assert titles(good, tight) == titles(good, WHOLE, tight) == ["Eyes near the region's edge"]
-    assert titles(good, WHOLE, beside) == ["Eyes outside the region"]
-    assert titles(good, tight, WHOLE) == ["Well aimed"]
+def test_a_region_needs_the_face_in_it_with_room_to_spare(good):
+    assert titles(good, (0.42, 0, 1, 1)) == ["Eyes near the region's edge"]
+    assert titles(good, (0.2, 0, 1, 1)) == ["Well aimed"]
     nobody = replace(good, observation=Observation(0, 0), status=verdict("no_face"))
-    assert titles(nobody, beside) == ["No face in the seat region"]
+    assert titles(nobody, (0.7, 0, 1, 1)) == ["No face in the seat region"]
+
+
+def test_a_new_region_is_not_given_the_verdict_on_the_old_one(good):
+    adviser = Adviser()
+    assert titles(good, adviser=adviser) == ["Well aimed"]
+    empty = replace(good, observation=Observation(0.6, 0))
+    assert titles(empty, (0.7, 0, 1, 1), adviser) == ["Looking"]
 
 
 def test_a_washed_out_face(good):
@@ -91,7 +94,7 @@ def test_a_washed_out_face(good):
     ("kind", "cause", "expected"),
     [
         (AlertKind.HARDWARE_FAULT, "a dead ring", ["Well aimed", "Equipment fault"]),
-        (AlertKind.DRIVER_UNSEEN, "no_blinks", ["Eyes not being read"]),
+        (AlertKind.DRIVER_UNSEEN, "no_blinks", ["No blinks seen"]),
     ],
 )
 def test_faults(good, kind, cause, expected):
@@ -99,14 +102,34 @@ def test_faults(good, kind, cause, expected):
     assert titles(replace(good, alerts=alerts)) == expected
 
 
-def test_a_glance_changes_nothing_but_a_longer_spell_does(good):
+def followed(good, seconds, turned, picture=lambda t: "good"):
+    """The titles shown each tenth of a second."""
     adviser, shown = Adviser(), []
-    for tenth in range(30):
-        head = replace(good.observation.head, yaw=40 * (tenth in (10, 11) or tenth >= 20))
-        observation = replace(good.observation, t=tenth / 10, head=head)
-        shown += titles(replace(good, observation=observation), adviser=adviser)
-    assert set(shown[:23]) == {"Well aimed"}
-    assert set(shown[26:]) == {"Seen from an angle"}
+    for tenth in range(10 * seconds):
+        head = replace(good.observation.head, yaw=40 * turned(tenth / 10))
+        seen = replace(good.observation, t=tenth / 10, head=head)
+        moment = replace(good, observation=seen, status=verdict(picture(tenth / 10)))
+        shown += titles(moment, adviser=adviser)
+    return shown
+
+
+def test_looking_around_changes_nothing_but_a_lasting_angle_does(good):
+    shown = followed(good, 40, lambda t: t % 5 > 2 or t > 25, lambda t: "good")
+    assert set(shown[:280]) == {"Well aimed"}
+    assert set(shown[320:]) == {"Seen from an angle"}
+
+
+def test_an_eye_that_is_hidden_by_a_turn_of_the_head_is_no_fault_of_the_camera(good):
+    def picture(t):
+        return "one_eye_hidden" if 5 < t < 7 or t > 12 else "good"
+
+    shown = followed(good, 13, lambda t: 4 < t < 6, picture)
+    assert (set(shown[:120]), shown[-1]) == ({"Well aimed"}, "One eye hidden")
+
+
+def test_advice_goes_soon_after_the_camera_is_put_right(good):
+    shown = followed(good, 14, lambda t: t < 10)
+    assert (set(shown[:100]), set(shown[132:])) == ({"Seen from an angle"}, {"Well aimed"})
 
 
 @pytest.mark.parametrize("bright_first", [True, False])

@@ -6,9 +6,10 @@ import pytest
 from edge.errors import InputError
 from edge.settings import load_settings
 from edge.settings.seat import SeatSettings
-from edge.unit.aim.seat_file import save_seat
+from edge.unit.aim.seat_file import save_settings
 
 SEAT = SeatSettings(region=(0.25, 0.1, 0.8, 0.95))
+CHANGE = {"seat.region": SEAT.region}
 OLD, NEW = "[0, 0.0, 1, 1.0]", "[0.25, 0.1, 0.8, 0.95]"
 FILE = (
     "# Truck 7, Zoë's\nsource   = 'sim'  # for now\n\n"
@@ -26,7 +27,7 @@ FORMS = {
 def saved(folder, text):
     path = folder / "lidwatch.toml"
     path.write_bytes(text.encode())
-    save_seat(path, SEAT)
+    save_settings(path, CHANGE)
     assert load_settings(path).seat == SEAT
     assert list(folder.iterdir()) == [path]
     return path.read_bytes().decode()
@@ -67,7 +68,7 @@ def test_mode_owner_and_link_are_kept(tmp_path):
         os.chown(real, 123, 456)
     link.symlink_to(real)
     before = real.stat()
-    save_seat(link, SEAT)
+    save_settings(link, CHANGE)
     after = real.stat()
     assert link.is_symlink()
     assert real.read_text() == FILE.format(NEW)
@@ -77,7 +78,7 @@ def test_mode_owner_and_link_are_kept(tmp_path):
 def test_a_file_broken_since_the_start_is_left_alone(tmp_path):
     (tmp_path / "s.toml").write_text("[seat")
     with pytest.raises(InputError, match=r"s\.toml"):
-        save_seat(tmp_path / "s.toml", SEAT)
+        save_settings(tmp_path / "s.toml", CHANGE)
     assert (tmp_path / "s.toml").read_text() == "[seat"
 
 
@@ -89,7 +90,7 @@ def test_a_failing_disk_leaves_the_old_file_whole(tmp_path, monkeypatch):
     path.write_text(FILE.format(OLD))
     monkeypatch.setattr(os, "fsync", fail)
     with pytest.raises(InputError, match="No space left"):
-        save_seat(path, SEAT)
+        save_settings(path, CHANGE)
     assert path.read_text() == FILE.format(OLD)
     assert list(tmp_path.iterdir()) == [path]
 
@@ -99,4 +100,21 @@ def test_nothing_is_called_saved_that_the_overlay_would_forget(tmp_path, monkeyp
     mounts.write_text("overlayroot / overlay rw,upperdir=/media/root-rw/overlay 0 0")
     (path := tmp_path / "s.toml").touch()
     with pytest.raises(InputError, match="overlay off"):
-        save_seat(path, SEAT)
+        save_settings(path, CHANGE)
+
+
+def test_any_settings_can_be_set_or_removed(tmp_path):
+    (path := tmp_path / "s.toml").write_text(FILE.format(OLD))
+    changes = {"source": "0", "visible.enabled": None, "mqtt.url": None, "clips.enabled": True}
+    save_settings(path, changes)
+    settings = load_settings(path)
+    assert (settings.source, settings.visible.enabled, settings.clips.enabled) == ("0", True, True)
+    assert "# for now" in path.read_text()
+    assert "mqtt" not in path.read_text()
+
+
+def test_a_change_that_would_spoil_the_file_is_refused(tmp_path):
+    (path := tmp_path / "s.toml").write_text(FILE.format(OLD))
+    with pytest.raises(InputError, match="region"):
+        save_settings(path, {"seat.region": (1, 1, 0, 0)})
+    assert path.read_text() == FILE.format(OLD)

@@ -134,7 +134,7 @@ def test_with_no_settings_file_a_region_is_tried_and_spelled_out(view):
 
 
 def test_an_old_picture_is_never_served_as_live(moment, monkeypatch):
-    monkeypatch.setattr(update, "PATIENCE_S", 0.05)
+    monkeypatch.setattr(update, "PATIENCE_S", 0.1)
     view = LiveView(SIM, None)
     view.snapshot = moment
     with AimServer(view, "127.0.0.1", 0, "truck", None) as server:
@@ -170,12 +170,12 @@ def test_stalled_browsers_do_not_hold_up_another(local):
 def test_the_monitor_runs_on_while_the_server_itself_is_stuck(monkeypatch):
     stuck, released = threading.Event(), threading.Event()
 
-    def encode_for_ever(_):
+    def encode_for_ever(*_):
         stuck.set()
         assert released.wait(60)
         return b""
 
-    monkeypatch.setattr(update, "_jpeg", encode_for_ever)
+    monkeypatch.setattr(update, "jpeg", encode_for_ever)
     monkeypatch.setattr(update, "PATIENCE_S", 240)  # The one request must outlast a slow start.
     view, times_while_stuck = LiveView(SIM, None), set()
 
