@@ -85,7 +85,7 @@ def main() -> None:
     board = parts.score(chosen, runs)
     if args.mediapipe:
         board = Board({name: figure for name, figure in board.items() if "distracted" not in name})
-    elif not (args.parts or args.only or args.quick):
+    elif not (args.parts or args.only or args.quick or args.show):
         from tools.measure.drowsiness import held_out_auc  # It imports edge.
 
         board.add("Drowsiness AUC, of 100", held_out_auc(), 1, [], 75, good=True)

@@ -2,7 +2,8 @@
 
 The head, the mouth, the shaking and the noise are real, but the lids are frozen. `grafts.csv` is
 model-labelled: MediaPipe chose each blink, told lips at rest from busy ones, and placed the eyes
-in two frames. OpenCV follows the eyes from there. Our own monitor had no say.
+in two frames. OpenCV follows the eyes from there. Our own monitor had no say. Talkers pause only
+briefly, so a still face may be as little as 0.35 s of video, played to and fro.
 """
 
 import itertools
