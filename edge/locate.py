@@ -27,11 +27,13 @@ def locate(
     """
     cv2.setNumThreads(0)
     settings, pixels, pairs = settings or Settings(), checked_pixels(pixels), []
+    models = settings.models
     if dark is not None:
-        pairs = locate_pupils(pixels, dark := checked_pixels(dark), settings.infrared)
+        pairs = locate_pupils(pixels, dark := checked_pixels(dark), settings.infrared, models)
         pixels = dark
-    sensors = Sensors(HeadPoseNetwork(), EyeStateNetwork(), PupilLocator(settings.visible))
-    search, cabin = FaceSearch(sensors.head_pose, sensors.eye_state), Cabin(settings.seat)
+    ipd = PupilLocator(settings.visible, models)
+    sensors = Sensors(HeadPoseNetwork(models), EyeStateNetwork(models), ipd)
+    search, cabin = FaceSearch(sensors.head_pose, sensors.eye_state, models), Cabin(settings.seat)
     heads = [head for _, head in search.find(pixels, effort=THOROUGH)]
     for left, right in (pair.eyes for pair in pairs if pair.verified):
         if not any(overlap((left + right) / 2, right - left, head) for head in heads):

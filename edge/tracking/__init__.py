@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from edge.kernels.sampling import sample_patch
 from edge.nets.detector import propose
+from edge.nets.eye_state import EyeStateNetwork
 from edge.nets.head_pose import HeadPoseNetwork
 from edge.tracking import eye_filter
 from edge.tracking.lid_motion import lid_motion
@@ -13,6 +15,8 @@ def warm_up() -> None:
     blank, state = np.zeros((32, 32), np.uint8), eye_filter.new_filter()
     propose(blank, 1)
     HeadPoseNetwork().estimate(blank, 16 + 16j, 12 + 0j)
+    EyeStateNetwork().read_both(blank, 10 + 16j, 22 + 16j, 12 + 0j)
+    sample_patch(blank, 16 + 16j, 1 + 0j, np.empty((8, 8), np.float32))
     lid_motion(blank, blank, 0j, 0j, 0j, 1.0)
     eye_filter.start(state, 0j, 1 + 0j, 1.0)
     eye_filter.predict(state, 0.0, 1.0)

@@ -122,10 +122,8 @@ class ClarityWatch:
     def _unreadable(self, patch: Pixels, to_eye: complex) -> float:
         """Of the better eye."""
         middle = complex(PATCH[1] - 1, PATCH[0] - 1) / 2
-        return min(
-            self._network.read(patch, eye, complex(APART), side).unreadable
-            for side, eye in enumerate((middle - to_eye, middle + to_eye))
-        )
+        both = self._network.read_both(patch, middle - to_eye, middle + to_eye, complex(APART))
+        return min(reading.unreadable for reading in both)
 
 
 def _noise(crop: Pixels) -> float:

@@ -34,13 +34,14 @@ PAIRED = (Light.BRIGHT, Light.DARK, Light.ALTERNATING)
 class Observer:
     def __init__(self, settings: Settings) -> None:
         self.cabin = Cabin(settings.seat)
-        self._infrared = InfraredTracker(settings.infrared)
+        models = settings.models
+        self._infrared = InfraredTracker(settings.infrared, models)
         self._fallback = settings.visible.enabled
-        ipd = PupilLocator(settings.visible)
-        self._sensors = Sensors(HeadPoseNetwork(), EyeStateNetwork(), ipd)
-        search = FaceSearch(self._sensors.head_pose, self._sensors.eye_state)
+        ipd = PupilLocator(settings.visible, models)
+        self._sensors = Sensors(HeadPoseNetwork(models), EyeStateNetwork(models), ipd)
+        search = FaceSearch(self._sensors.head_pose, self._sensors.eye_state, models)
         self._finder = Finder(search, self.cabin)
-        self._mouth_network = MouthNetwork()
+        self._mouth_network = MouthNetwork(models)
         self._posed: Head | None = None
         self._mouth: Mouth | None = None
         self._switch = ModeSwitch(self._fallback)

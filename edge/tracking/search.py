@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from edge.frames import Pixels
@@ -34,8 +35,8 @@ def overlap(bridge: complex, axis: complex, head: Head, reach: float = SAME_FACE
 
 
 class FaceSearch:
-    def __init__(self, head_pose: HeadPoseNetwork, eye_state: EyeStateNetwork) -> None:
-        self._head_pose, self._eye_state = head_pose, eye_state
+    def __init__(self, head_pose: HeadPoseNetwork, eye_state: EyeStateNetwork, models: str) -> None:
+        self._head_pose, self._eye_state, self._models = head_pose, eye_state, models
         self._sweeps = [0] * 4
         """For each way up, since each goes through the bands in turn."""
 
@@ -83,7 +84,7 @@ class FaceSearch:
             return None
         # A face is one in a mirror too, and what merely resembles one seldom is.
         score = min(head.score, self._head_pose.score_in_mirror(pixels, head))
-        readings = (self._eye_state.read(pixels, eye, axis, n) for n, eye in enumerate(head[:2]))
+        readings = self._eye_state.read_both(pixels, head.left, head.right, axis)
         unreadable = min(reading.unreadable for reading in readings)
         # There are four times as many places for a lookalike of half the size.
         smallness = 2 * math.log(max(USUAL_FACE / abs(axis), 1))
@@ -92,12 +93,13 @@ class FaceSearch:
     def _propose(
         self, pixels: Pixels, effort: int, turns: int, smallest: float
     ) -> Iterator[Proposal]:
+        sweep = partial(propose, turns=turns, models=self._models)
         for shrink, level in pyramid(pixels):
             if LARGEST_IN_LEVEL * shrink < smallest:
                 continue
             if level.size <= LARGEST_WHOLE_LEVEL * effort:
-                yield from propose(level, shrink, turns=turns)
+                yield from sweep(level, shrink)
             elif shrink > 2 or level.size <= LARGEST_WHOLE_LEVEL * effort * 4:
                 tops = range(0, max(len(level) - BAND_ROWS, 0) + BAND_STEP, BAND_STEP)
                 top = tops[self._sweeps[turns] % len(tops)]
-                yield from propose(level[top : top + BAND_ROWS], shrink, top=top, turns=turns)
+                yield from sweep(level[top : top + BAND_ROWS], shrink, top=top)

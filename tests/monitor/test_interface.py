@@ -2,6 +2,7 @@
 
 import re
 import runpy
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,10 @@ import pytest
 from edge.errors import InputError
 from edge.feedback import VehicleState
 from edge.frames import Frame, Light
+from edge.locate import locate
+from edge.models import FOLDER, IN_A_SET
 from edge.monitor import Monitor
+from edge.settings import Settings
 from edge.sim import Person, Script, SimulatedCab, render, write_video
 from tests.monitor.drives import drive
 
@@ -71,3 +75,15 @@ def test_with_the_ignition_off_nothing_is_judged_and_the_lights_rest():
 def test_the_same_frames_give_the_same_events():
     script = Script(3, Person().sways("fast").blinks(1)).sunlight(1.5)
     assert drive(script).events[:-1] == drive(script).events[:-1]
+
+
+@pytest.mark.parametrize("name", IN_A_SET)
+def test_every_model_comes_from_the_folder_that_the_settings_name(tmp_path, name):
+    shutil.copytree(FOLDER, tmp_path, dirs_exist_ok=True)
+    (tmp_path / f"{name}.npz").unlink()
+    settings = Settings(models=str(tmp_path))
+    with pytest.raises(InputError, match=name):
+        Monitor(settings).process(Frame(FACE, 0.0, 0))
+    if name != "mouth":
+        with pytest.raises(InputError, match=name):
+            locate(FACE, FACE, settings)
