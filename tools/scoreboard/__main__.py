@@ -13,10 +13,18 @@ import cv2
 from edge.office.evaluate.run import Alert, Run
 from tools.data import BUILD
 from tools.scoreboard import parts, peer, sheets, watchers
-from tools.scoreboard.figures import REFERENCES, Board, load_column, store_column, table, worse
+from tools.scoreboard.figures import (
+    PEER,
+    REFERENCES,
+    RELEASE,
+    Board,
+    load_column,
+    store_column,
+    table,
+    worse,
+)
 
 RESULTS = BUILD / "scoreboard"
-RELEASE, PEER = "db3ce40", "mediapipe"
 
 
 def arguments() -> argparse.Namespace:

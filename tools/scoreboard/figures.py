@@ -12,6 +12,7 @@ Column = dict[str, tuple[float, float]]
 """Each line's count and total."""
 PER_HOUR, IN_ALL = "an hour", "in all"
 """A line with one of these in its name has hours as its total. Any other is a share."""
+RELEASE, PEER = "db3ce40", "mediapipe"
 REFERENCES = Path(__file__).with_name("references")
 
 

@@ -1,5 +1,6 @@
 """The parts by name, and how they are played and scored."""
 
+import math
 import multiprocessing
 import re
 import zlib
@@ -12,7 +13,7 @@ from typing import NamedTuple
 
 from edge.office.evaluate.run import Run
 from tools.scoreboard import cab, campaign, covers, faces, field_reports, looks, videos
-from tools.scoreboard.figures import Board, Figure
+from tools.scoreboard.figures import RELEASE, Board, Figure, load_column
 from tools.scoreboard.trials import Trial
 from tools.scoreboard.watchers import Watcher
 
@@ -58,18 +59,29 @@ PARTS = {
 }
 USUAL = [name for name in PARTS if name not in ("faults", "campaign")]
 """Those two take as long as all the rest, so they are played only when they are named."""
-QUICK_CLIPS = (
-    r"000001M_FNN.avi (as|under)|000013F_FBN.avi as|eyes_shut.mp4 as|p43_1.mp4 (as it|mirrored|dim)"
-    r"|(p38_1|p55_3|p60_5).mp4 as"
+QUICK_CLIPS = re.compile(
+    # Where release db3ce40 raised a false alert, or missed a look.
+    r"(a(016|017|020|023|037|101)_1|t2_1|t2_13|t2_14|t3_2|t6_7|t6_8|p46_1|p17_2).mp4 as"
+    # Every real closure, sunglasses, two yawns and some blinks.
+    r"|(p19_1|p31_1|p43_1|p38_1|p55_3|p60_5|eyes_shut).mp4 as|p43_1.mp4 (mirrored|dim)|looped"
+    r"|000001M_FNN.avi (as|under)|000013F_FBN.avi as"
 )
-QUICK_STILLS = 16
-"""One photograph in so many."""
+QUICK_SLEEPERS = re.compile(r"(blinks/0|awake/a0[1-5]).* still a|awake/a0[78].* busy a")
+"""Their videos are short and small."""
+QUICK_ONE_IN = {"still": 16, "turn": 16, "ahead": 4, "aside": 4, "down": 4, "cab": 9}
 
 
 def is_quick(trial: Trial) -> bool:
-    if trial.way == "still" or trial.way.startswith("turn"):
-        return zlib.crc32(trial.name.encode()) % QUICK_STILLS == 0
-    return bool(re.search(QUICK_CLIPS, trial.name))
+    """No sealed person is, since a failing test leads to a change."""
+    kind, draw = trial.way.split()[0], zlib.crc32(trial.name.encode())
+    if trial.fold == "sealed":
+        return False
+    if ": " in trial.way:
+        sampled = trial.way.endswith(cab.CLEAR) or draw % QUICK_ONE_IN["cab"] == 0
+        return sampled and bool(QUICK_SLEEPERS.match(trial.name))
+    if kind in QUICK_ONE_IN:
+        return draw % QUICK_ONE_IN[kind] == 0
+    return bool(QUICK_CLIPS.search(trial.name))
 
 
 def select(parts: Iterable[str], only: str = "", quick: bool = False) -> Selection:
@@ -116,6 +128,9 @@ def score(selection: Selection, runs: Runs) -> Board:
             main = (name for name in own if not name.endswith(")"))
             lines |= {f"{name} [{fold}]": replace(own[name], failures=[]) for name in main}
         board.update(sorted(lines.items(), key=lambda line: line[0].replace(" [", "\0")))
+    for name, (count, total) in load_column(RELEASE).items():
+        if "eyes read" in name and name in board and board[name].total == total:
+            board[name].target = math.floor(1000 * count / total) / 10  # It must not fall.
     return board
 
 
