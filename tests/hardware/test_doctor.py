@@ -10,10 +10,8 @@ from edge.capture.pi import pins
 from edge.capture.pi.health import BoardHealth
 from edge.cli import main
 from edge.errors import HardwareError, InputError
-from edge.outputs.sound import speaker
 from edge.settings import Settings
-from edge.unit import service
-from edge.unit.doctor import board, examine, trial
+from edge.unit.doctor import board, examine, io_checks, trial
 from edge.unit.doctor.board import (
     check_health,
     check_permissions,
@@ -22,6 +20,7 @@ from edge.unit.doctor.board import (
     check_uart,
 )
 from edge.unit.doctor.trial import run_trial
+from edge.unit.service import mounts
 from tests.hardware.bench import settings_with
 from tests.hardware.driver_scene import driver_scenes
 from tests.hardware.fake_sensor import Flaws, Scene
@@ -33,7 +32,7 @@ SETTINGS = {"camera": {"size": None}, "buzzer": {"enabled": False}}
 def findings(rig):
     found = examine(rig.settings, lambda _: rig.open(), lambda: rig.pins)
     # These are about the machine that runs the tests.
-    local = ("permissions", "headroom", "supply", "temperature", "storage", "journal")
+    local = ("permissions", "processor", "supply", "temperature", "storage", "journal")
     return {finding.name: finding for finding in found if finding.name not in local}
 
 
@@ -65,8 +64,7 @@ def test_other_programs_count_against_the_headroom(bench, monkeypatch, idle, ver
     monkeypatch.setattr(trial, "_board_ticks", iter([(0, 0), (idle, 2000)]).__next__)
     monkeypatch.setattr(trial, "MAX_LOAD", 100)
     rig = bench(settings={"leds": {"drive": "none"}})
-    found = trial.run_trial(rig.settings, lambda _: rig.open())
-    assert [each.verdict for each in found if each.name == "headroom"] == [verdict]
+    assert trial.judge_load(run_trial(rig.settings, lambda _: rig.open())).verdict == verdict
 
 
 @pytest.mark.parametrize(
@@ -110,13 +108,11 @@ STATE = "/var/lib/lidwatch"
 def test_a_journal_that_a_power_cut_would_lose_is_named(
     tmp_path, monkeypatch, root, mounted, options, advice
 ):
-    monkeypatch.setattr(service, "MOUNTS", tmp_path / "mounts")
-    monkeypatch.setattr(service, "FSTAB", tmp_path / "fstab")
+    monkeypatch.setattr(mounts, "MOUNTS", tmp_path / "mounts")
+    monkeypatch.setattr(mounts, "FSTAB", tmp_path / "fstab")
     monkeypatch.setattr(os.path, "ismount", lambda _: bool(mounted))
-    service.MOUNTS.write_text(
-        f"card / {root} 0 0\n" + f"card {STATE} {mounted} 0 0" * bool(mounted)
-    )
-    service.FSTAB.write_text(f"{'' if options else '#'}LABEL=journal\t{STATE}/ ext4 {options} 0 2")
+    mounts.MOUNTS.write_text(f"card / {root} 0 0\n" + f"card {STATE} {mounted} 0 0" * bool(mounted))
+    mounts.FSTAB.write_text(f"{'' if options else '#'}LABEL=journal\t{STATE}/ ext4 {options} 0 2")
     finding = check_storage(Path(STATE))
     assert finding.verdict == ("FAIL" if advice else "ok") and (advice or "") in finding.detail
 
@@ -182,12 +178,12 @@ def test_with_no_hardware_it_says_what_is_missing(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "picamera2", None)
     monkeypatch.setattr(pins, "DEVICES", tmp_path)
     monkeypatch.delenv("GPIOZERO_PIN_FACTORY", raising=False)
-    monkeypatch.setattr(speaker, "play_test_tone", Mock(side_effect=HardwareError("no speaker")))
+    monkeypatch.setattr(io_checks, "play_test_tone", Mock(side_effect=HardwareError("no speaker")))
     (tmp_path / "empty.toml").touch()
     result = CliRunner().invoke(main, ["doctor", "--config", str(tmp_path / "empty.toml")])
     assert result.exit_code == 1
     assert "picamera2 is not installed" in result.stdout and "no GPIO pins" in result.stdout
-    assert "to be mended: pins, camera" in result.stderr and "buzzer" in result.stderr
+    assert "checks failed: pins, camera" in result.stderr and "buzzer" in result.stderr
     assert "skip  speaker" in result.stdout
 
     (tmp_path / "empty.toml").write_text("buzzer.enabled = false")
@@ -197,4 +193,4 @@ def test_with_no_hardware_it_says_what_is_missing(tmp_path, monkeypatch):
 
 def test_a_mistyped_address_is_named_without_its_password():
     with pytest.raises(InputError, match=r"^rtps://127\.0\.0\.1 is not a live camera"):
-        next(run_trial(Settings(source="rtps://admin:secret@127.0.0.1/a"), None))
+        run_trial(Settings(source="rtps://admin:secret@127.0.0.1/a"), None)

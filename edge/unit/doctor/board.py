@@ -32,11 +32,11 @@ def check_permissions(devices: Path) -> Finding:
         return Finding("permissions", "ok", f"{len(found)} camera and GPIO devices can be opened")
     groups = {grp.getgrgid(path.stat().st_gid).gr_name for path in refused}
     remedy = (
-        "it is root's alone; give it to the group video or gpio with a udev rule"
+        "Only root may use it. Give it to the group video or gpio with a udev rule"
         if "root" in groups
-        else f"run sudo usermod -aG {','.join(sorted(groups))} $USER, and log in again"
+        else f"Run sudo usermod -aG {','.join(sorted(groups))} $USER, and log in again"
     )
-    return Finding("permissions", "FAIL", f"{refused[0]} cannot be opened: {remedy}")
+    return Finding("permissions", "FAIL", f"{refused[0]} cannot be opened. {remedy}")
 
 
 def check_pins(settings: Settings, open_pins: Callable[[], Factory]) -> Iterator[Finding]:
@@ -53,7 +53,8 @@ def check_pins(settings: Settings, open_pins: Callable[[], Factory]) -> Iterator
     owners: dict[int, str] = {}
     for pin, job in jobs:
         if owners.setdefault(pin, job) != job:
-            yield Finding("pins", "FAIL", f"GPIO {pin} is both {owners[pin]} and {job}: move one")
+            clash = f"GPIO {pin} is set for both {owners[pin]} and {job}. Give one another pin"
+            yield Finding("pins", "FAIL", clash)
             return
 
     try:
@@ -75,7 +76,7 @@ def _check_ignition(settings: Settings, open_pins: Callable[[], Factory]) -> Fin
             "ignition",
             not ignition.reads_off,
             f"GPIO {settings.ignition.pin} reads {'off' if ignition.reads_off else 'on'}",
-            "the monitor would stand by. Turn the ignition on; if it is, change ignition.off_level",
+            "Turn the ignition on. If it is already on, change ignition.off_level",
         )
 
 
@@ -85,13 +86,15 @@ def check_uart(settings: Settings, devices: Path) -> Iterator[Finding]:
     for port in _header_ports(settings):
         device = (devices / Path(port).name).resolve()
         if not device.exists():
-            problem = "is off: add enable_uart=1 to config.txt, or dtparam=uart0=on on a Pi 5"
+            problem = (
+                "is off. Add enable_uart=1 to config.txt, or dtparam=uart0=on on a Pi 5"
+            )
         elif device.name == "ttyAMA10":
-            problem = "is a Pi 5's debug connector: use /dev/ttyAMA0, with dtparam=uart0=on"
+            problem = "is a Pi 5's debug connector. Use /dev/ttyAMA0, with dtparam=uart0=on"
         elif device == (devices / "serial1").resolve():
-            problem = "is Bluetooth's: use /dev/serial0"
+            problem = "belongs to Bluetooth. Use /dev/serial0"
         elif device.name in consoles:
-            problem = "is a login console: take console=serial0,115200 out of cmdline.txt"
+            problem = "is a login console. Take console=serial0,115200 out of cmdline.txt"
         else:
             yield Finding("uart", "ok", f"{port} is {device.name}, and not a console")
             continue
@@ -107,27 +110,27 @@ def check_storage(folder: Path) -> Finding:
     if problem := journal_problem(folder):
         return Finding("storage", "FAIL", problem)
     if (options := fstab_options(folder)) and "nofail" not in options:
-        remedy = "add nofail,x-systemd.device-timeout=5s to its options in /etc/fstab"
-        return Finding("storage", "FAIL", f"a damaged {folder} would stop the boot: {remedy}")
-    return Finding("storage", "ok", f"{folder} will outlast a power cut")
+        remedy = "Add nofail,x-systemd.device-timeout=5s to its options in /etc/fstab"
+        return Finding("storage", "FAIL", f"a damaged {folder} would stop the boot. {remedy}")
+    return Finding("storage", "ok", f"a power cut will not empty {folder}")
 
 
 def check_health(health: BoardHealth) -> Iterator[Finding]:
     if health.under_voltage is None:
-        yield Finding("supply", "skip", "this board does not report under-voltage")
+        yield Finding("supply", "skip", "this board does not report its voltage")
     else:
         yield judged(
             "supply",
             not health.under_voltage,
-            "under-voltage" if health.under_voltage else "no under-voltage",
-            "use a 5.1 V converter rated for the board, with short, thick wires",
+            f"the voltage is {'too low' if health.under_voltage else 'high enough'}",
+            "Use a 5.1 V converter that is strong enough for the board, with short, thick wires",
         )
     if health.temperature_c is None:
-        yield Finding("temperature", "skip", "this board does not report it")
+        yield Finding("temperature", "skip", "this board does not report its temperature")
     else:
         yield judged(
             "temperature",
             health.temperature_c < TOO_HOT_C,
             f"{health.temperature_c:.0f} °C",
-            "fit a heat sink, and keep the case out of the sun",
+            "Fit a heat sink, and keep the case out of the sun",
         )

@@ -1,18 +1,15 @@
 """The outcome of one check."""
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 
-@dataclass(frozen=True, slots=True)
-class Finding:
+class Finding(NamedTuple):
     name: str
     verdict: Literal["ok", "FAIL", "skip"]
     detail: str
-    """What was measured and, for a failure, how to mend it."""
+    """What was measured and, for a failure, what to do about it."""
 
 
 def judged(name: str, passed: bool, measured: str, remedy: str) -> Finding:
-    if passed:
-        return Finding(name, "ok", measured)
-    return Finding(name, "FAIL", f"{measured}: {remedy}")
+    detail = measured if passed else f"{measured}. {remedy}"
+    return Finding(name, "ok" if passed else "FAIL", detail)

@@ -4,6 +4,7 @@ import os
 import shutil
 import time
 from collections.abc import Callable
+from contextlib import closing
 from functools import partial
 
 from gpiozero import Factory
@@ -12,10 +13,12 @@ from edge.errors import HardwareError, InputError, LidwatchError
 from edge.outputs.journal.reader import read_journal
 from edge.outputs.journal.store import journal_path
 from edge.outputs.mqtt.probe import check_broker
-from edge.outputs.sound.alarm import buzzer_expected
+from edge.outputs.sound.alarm import buzzer_expected, speaker_expected
 from edge.outputs.sound.buzzer import BuzzerPins
 from edge.outputs.sound.sounds import CHIRP
+from edge.outputs.sound.speaker import play_test_tone
 from edge.settings import Settings
+from edge.unit.doctor.finding import Finding
 from edge.vehicle.inputs import Opener, speed_inputs
 from edge.vehicle.nmea_port import Port
 from edge.vehicle.readings import Vehicle
@@ -24,20 +27,20 @@ LISTEN_S = 5.0
 JOURNAL_ROOM_BYTES = 1_000_000
 
 _SILENCE = {
-    "speed_port": "no RMC or VTG sentence came; check the wiring and serial.speed_baud",
-    "j1939": "no speed came; check the ignition, the wiring and the bus's bit rate",
-    "gpsd": "gpsd gave no report; check that it has a receiver, with gpspipe -w",
+    "speed_port": "no RMC or VTG sentence came. Check the wiring and serial.speed_baud",
+    "j1939": "no speed came. Check the ignition, the wiring and the bus's bit rate",
+    "gpsd": "gpsd gave no report. Check that it has a receiver, with gpspipe -w",
 }
 
 
 def check_outputs(
     settings: Settings, pin_factory: Factory | None = None
 ) -> list[tuple[str, str | None]]:
-    """Each one that is on, with its problem and how to mend it, or None. The buzzer chirps."""
+    """Each one that is on, with its problem and what to do, or None. The buzzer chirps."""
     vehicle = Vehicle(share_position=False)
     inputs = speed_inputs(settings, vehicle, wait_for_port=False)
     checks: list[tuple[str, object, Callable[[], None]]] = [
-        ("buzzer", buzzer_expected(settings), partial(_check_buzzer, settings, pin_factory)),
+        ("buzzer", buzzer_expected(settings), partial(sound_buzzer, settings, pins=pin_factory)),
         ("serial", settings.serial.port, partial(_check_port, settings)),
         *((name, True, partial(_check_input, start, vehicle)) for name, start in inputs.items()),
         ("mqtt", settings.mqtt.url is not None, partial(check_broker, settings)),
@@ -54,13 +57,19 @@ def _problem(check: Callable[[], None]) -> str | None:
     return None
 
 
-def _check_buzzer(settings: Settings, factory: Factory | None) -> None:
-    pins = BuzzerPins(settings, factory)
+def check_speaker(settings: Settings) -> Finding:
     try:
-        pins.set(CHIRP.hz, False)
-        time.sleep(CHIRP.on)
-    finally:
-        pins.close()
+        return Finding("speaker", "ok", f"{play_test_tone(settings)} should have played a tone")
+    except LidwatchError as error:
+        return Finding("speaker", "FAIL" if speaker_expected(settings) else "skip", str(error))
+
+
+def sound_buzzer(
+    settings: Settings, seconds: float = CHIRP.on, pins: Factory | None = None
+) -> None:
+    with closing(BuzzerPins(settings, pins)) as buzzer:
+        buzzer.set(CHIRP.hz, False)
+        time.sleep(seconds)
 
 
 def _check_port(settings: Settings) -> None:
@@ -82,7 +91,7 @@ def _check_input(start: Opener, vehicle: Vehicle) -> None:
 def _check_journal(settings: Settings) -> None:
     path = journal_path(settings.journal).absolute()
     folder = next(parent for parent in path.parents if os.path.exists(parent))  # noqa: PTH110
-    advice = "no record would be kept; set journal.file to a file on a writable disk"
+    advice = "no record would be kept. Set journal.file to a file on a writable disk"
     if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
         raise InputError(f"{folder} cannot be written to, so {advice}")
     if shutil.disk_usage(folder).free < JOURNAL_ROOM_BYTES:
@@ -93,10 +102,10 @@ def _check_journal(settings: Settings) -> None:
         try:
             contents = read_journal(path)
         except InputError as error:
-            raise InputError(f"{error}; move it away, and a new one is made") from error
+            raise InputError(f"{error}. Move the file away, and a new one will be made") from error
         if contents.damaged:
             lost = "some" if contents.lost_alerts is None else contents.lost_alerts
             raise InputError(
-                f"{path} is damaged, and {lost} alert messages are lost; "
-                "the next start saves the rest, but check the card"
+                f"{path} is damaged, and {lost} alert messages are lost. "
+                "The next start will save the rest, but check the card"
             )

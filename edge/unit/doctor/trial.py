@@ -30,32 +30,52 @@ MIN_DELIVERED, MIN_PAIRED = 0.95, 0.95
 MAX_LOAD, MAX_BOARD_LOAD = 0.6, 0.7
 MAX_IMBALANCE = 2.0
 PROCESSOR_TIMES = Path("/proc/stat")
-NEEDS_CAMERA = ("frame rate", "headroom", "driver", "sync", "ring balance", "pupils")
+NEEDS_CAMERA = ("frame rate", "sync", "ring balance", "processor", "driver", "pupils")
+LIGHTEN_THE_LOAD = "Stop other busy programs, or lower camera.fps or camera.size"
+SHADE_THE_CAB = "Shade the cab, keep still and try again. If it is dark, check the rings' supply"
 
 
 class Trial(Tap):
     def __init__(self, pipeline: Pipeline) -> None:
-        self._pipeline = pipeline
+        self.pipeline = pipeline
         self.times: list[float] = []
         self.counts: Counter[Light | Mode | str] = Counter()
         self.loads: list[tuple[float, int, int]] = []
 
     def see(self, frame: Frame | None, observation: Observation, events: Sequence[Event]) -> None:
         if frame is None:  # A stream that is down.
-            self._pipeline.stop()
+            self.pipeline.stop()
         elif frame.t >= SETTLE_S:
             self.times.append(frame.t)
             self.counts.update((frame.light, observation.mode))
-            monitor = self._pipeline.monitor
+            monitor = self.pipeline.monitor
             self.counts["face"] += bool(monitor and monitor.hint.eyes)
             done = frame.t >= self.times[0] + MEASURE_S
             if done or not self.loads:
                 self.loads.append((time.process_time(), *_board_ticks()))
             if done:
-                self._pipeline.stop()
+                self.pipeline.stop()
 
     def share(self, *kinds: Light | Mode | str) -> float:
         return sum(self.counts[kind] for kind in kinds) / len(self.times)
+
+    @property
+    def rings(self) -> StrobedRings | None:
+        lights = getattr(self.pipeline.source, "illuminator", None)
+        return lights if isinstance(lights, StrobedRings) else None
+
+    @property
+    def rings_swapped(self) -> bool:
+        return bool(self.rings and self.rings.schedule.bright_ring is not Ring.ON_AXIS)
+
+    def light_from(self, ring: Ring) -> float:
+        """What it adds, over the light that is there without it."""
+        readings = self.rings.check.readings if self.rings else ()
+        return median([each.share(ring) for each in readings] or [0.0])
+
+    @property
+    def rings_show(self) -> bool:
+        return max(map(self.light_from, Ring)) >= WORKING_SHARE
 
 
 def _board_ticks() -> tuple[int, int]:
@@ -66,11 +86,9 @@ def _board_ticks() -> tuple[int, int]:
     return ticks[3] + ticks[4], sum(ticks)
 
 
-def run_trial(
-    settings: Settings, open_frames: Callable[[Settings], FrameSource]
-) -> Iterator[Finding]:
+def run_trial(settings: Settings, open_frames: Callable[[Settings], FrameSource]) -> Trial:
     if source_kind(settings.source) != "camera":
-        raise InputError(f"{public_name(settings.source)} is not a live camera: check the source")
+        raise InputError(f"{public_name(settings.source)} is not a live camera. Check the source")
     # Tried first so that a missing camera is reported without waiting for the kernels.
     open_frames(settings).close()
     # Pairs are wanted throughout, whatever the monitor would settle for.
@@ -79,88 +97,83 @@ def run_trial(
     )
     pipeline.taps.append(trial := Trial(pipeline))
     pipeline.run()
-    source = pipeline.source
     if len(trial.loads) < 2:
-        raise HardwareError((source and source.fault()) or "the camera stopped sending")
-    yield from _judge_stream(trial, source)
-    yield _judge_load(trial)
-    seen = trial.share("face")
-    remedy = "sit in the driver's seat and try again; lidwatch aim shows what the camera sees"
-    yield judged("driver", seen >= 0.5, f"a face in {seen:.0%} of frames", remedy)
-    if isinstance(source, PiCamera) and settings.leds.drive != "none":
-        yield from _judge_rings(trial, source)
+        fault = pipeline.source and pipeline.source.fault()
+        raise HardwareError(fault or "the camera stopped sending pictures")
+    return trial
 
 
-def _judge_stream(trial: Trial, source: FrameSource | None) -> Iterator[Finding]:
-    fps = (len(trial.times) - 1) / (trial.times[-1] - trial.times[0])
+def judge_pictures(trial: Trial) -> Iterator[Finding]:
+    """What can be judged before the camera is aimed."""
+    fps, source = (len(trial.times) - 1) / (trial.times[-1] - trial.times[0]), trial.pipeline.source
     if not isinstance(source, PiCamera):
-        yield Finding("camera", "ok", "it keeps sending")
-        remedy = f"blinks need {MIN_FPS}. Webcams slow down in dim light, so add some"
-        yield judged("frame rate", fps >= MIN_FPS, f"{fps:.1f} a second", remedy)
+        yield Finding("camera", "ok", "it keeps sending pictures")
+        remedy = f"Blinks need {MIN_FPS}. Webcams slow down in dim light, so add a lamp"
+        yield judged("frame rate", fps >= MIN_FPS, f"{fps:.1f} frames a second", remedy)
         return
     (width, height), (seconds, gain) = source.camera.size, source.auto_exposure.wanted
     exposing = f"exposing for {seconds * 1000:.2f} ms at gain {gain:.1f}"
     yield Finding("camera", "ok", f"{source.camera.model} at {width}x{height}, {exposing}")
     exposed = 1 / true_period(trial.times, source.timing.period)
-    measured, remedy = f"{fps:.1f} of {exposed:.1f} a second", "lower camera.fps or the load"
-    yield judged("frame rate", fps >= MIN_DELIVERED * exposed, measured, remedy)
+    measured = f"{fps:.1f} frames arrive of {exposed:.1f} a second"
+    yield judged("frame rate", fps >= MIN_DELIVERED * exposed, measured, LIGHTEN_THE_LOAD)
+    if trial.rings:
+        yield _judge_sync(trial, trial.rings)
+        yield _judge_balance(trial, trial.rings)
 
 
-def _judge_load(trial: Trial) -> Finding:
+def judge_load(trial: Trial) -> Finding:
     seconds, idle, total = (after - before for before, after in zip(*trial.loads, strict=True))
     load, board = seconds / (trial.times[-1] - trial.times[0]), (total - idle) / max(total, 1)
-    measured = f"the monitor uses {load:.0%} of one core, and everything {board:.0%} of all cores"
-    remedy = "lower camera.fps or camera.size" if load > MAX_LOAD else "stop other busy programs"
-    enough = load <= MAX_LOAD and board <= MAX_BOARD_LOAD
-    return judged("headroom", enough, measured, f"too little is left for a hot day; {remedy}")
+    measured = f"lidwatch uses {load:.0%} of one core, and all programs {board:.0%} of all cores"
+    remedy = f"That is too much for a hot day, when the board slows down. {LIGHTEN_THE_LOAD}"
+    return judged("processor", load <= MAX_LOAD and board <= MAX_BOARD_LOAD, measured, remedy)
 
 
-def _judge_rings(trial: Trial, camera: PiCamera) -> Iterator[Finding]:
-    rings = camera.illuminator
-    remedy = "try in the dark, without spectacles; the inner ring must hug the lens"
-    if isinstance(rings, StrobedRings):
-        yield _judge_sync(trial, rings)
-        yield _judge_balance(rings)
-        if rings.schedule.bright_ring is not Ring.ON_AXIS:
-            yield Finding("pupils", "FAIL", str(rings.fault))
-            return
-    elif trial.share(Mode.INFRARED) < 0.5:
-        yield Finding("pupils", "FAIL", f"they are not bright: {SENSOR_DRIVE_NEEDS}; {remedy}")
+def judge_driver(trial: Trial) -> Iterator[Finding]:
+    settings, seen, bright = (
+        trial.pipeline.settings,
+        trial.share("face"),
+        trial.share(Mode.INFRARED),
+    )
+    remedy = "Sit in the driver's seat and try again. lidwatch aim shows what the camera sees"
+    yield judged("driver", seen >= 0.5, f"a face was seen in {seen:.0%} of frames", remedy)
+    if settings.source != "camera" or settings.leds.drive == "none":
         return
-    if trial.share("face") < 0.5:
+    measured = f"they are bright in {bright:.0%} of frames"
+    remedy = "Try in the dark, without spectacles. The inner ring must be very close to the lens"
+    if trial.rings and trial.rings_swapped:
+        yield Finding("pupils", "FAIL", str(trial.rings.fault))
+    elif not trial.rings:
+        yield judged("pupils", bright >= 0.5, measured, f"{SENSOR_DRIVE_NEEDS}. {remedy}")
+    elif seen < 0.5:
         yield Finding("pupils", "skip", "there is no face to look at")
     else:
-        infrared = trial.share(Mode.INFRARED)
-        yield judged("pupils", infrared >= 0.5, f"bright in {infrared:.0%} of frames", remedy)
+        yield judged("pupils", bright >= 0.5, measured, remedy)
 
 
 def _judge_sync(trial: Trial, rings: StrobedRings) -> Finding:
     if rings.schedule.dead_ring:
-        return Finding("sync", "skip", "it takes two working rings")
+        return Finding("sync", "skip", "this check needs two working rings")
     paired = trial.share(Light.BRIGHT, Light.DARK)
     measured = f"{paired:.1%} of frames are lit by one ring"
     if paired < MIN_PAIRED:
-        remedy = "pulses are late; stop other busy programs, or lower camera.fps"
-        return Finding("sync", "FAIL", f"{measured}: {remedy}")
+        return Finding("sync", "FAIL", f"{measured}, so the pulses are late. {LIGHTEN_THE_LOAD}")
     if rings.measured_offset is None:
-        remedy = "shade the cab, keep still and try again; in the dark, check the rings' supply"
-        return Finding("sync", "FAIL", f"the pulses do not show in the pictures: {remedy}")
+        return Finding("sync", "FAIL", f"the pulses do not show in the pictures. {SHADE_THE_CAB}")
     offset_ms = rings.measured_offset * 1000
-    return Finding("sync", "ok", f"{measured}; the sensor's offset is {offset_ms:+.1f} ms")
+    return Finding("sync", "ok", f"{measured}, and the sensor's offset is {offset_ms:+.1f} ms")
 
 
-def _judge_balance(rings: StrobedRings) -> Finding:
+def _judge_balance(trial: Trial, rings: StrobedRings) -> Finding:
     if rings.schedule.dead_ring:
         return Finding("ring balance", "FAIL", str(rings.fault))
-    readings = rings.check.readings
-    shares = {ring: median([each.share(ring) for each in readings] or [0.0]) for ring in Ring}
-    weak, strong = sorted(Ring, key=shares.__getitem__)
-    if shares[strong] < WORKING_SHARE:
-        remedy = "shade the cab and try again; in the dark, check the rings' supply and the filter"
-        return Finding("ring balance", "FAIL", f"neither ring adds much light: {remedy}")
-    ratio = shares[strong] / max(shares[weak], shares[strong] / 100)
-    if rings.schedule.bright_ring is not Ring.ON_AXIS:
+    if not trial.rings_show:
+        return Finding("ring balance", "FAIL", f"neither ring adds much light. {SHADE_THE_CAB}")
+    weak, strong = sorted(Ring, key=trial.light_from)
+    ratio = 1 / max(trial.light_from(weak) / trial.light_from(strong), 0.01)
+    if trial.rings_swapped:
         weak, strong = strong, weak
     measured = f"the {strong} ring gives {ratio:.1f} times the light of the {weak} one"
-    remedy = "look for a dead LED, or give the stronger ring a larger resistor"
+    remedy = "Look for a dead LED, or give the stronger ring a larger resistor"
     return judged("ring balance", ratio <= MAX_IMBALANCE, measured, remedy)
