@@ -16,14 +16,15 @@ from edge.capture import webcam
 from edge.capture.pi import camera as pi_camera
 from edge.errors import HardwareError
 from edge.settings import Settings, load_settings
-from edge.unit import service
 from edge.unit.pipeline import Pipeline
+from edge.unit.service import restarts
 from tests.hardware.fake_sensor import MODELS
 from tools import default_config
 
 ROOT = Path(__file__).parents[2]
 DEFAULT = ROOT / "config/lidwatch.toml"
 UNIT = ROOT / "systemd/lidwatch.service"
+PACKAGING, SCRIPTS = ROOT / "packaging", ("*.sh", "lidwatch*", "debian/p*")
 REGENERATE = "run python -m tools.default_config"
 
 
@@ -91,7 +92,8 @@ def test_the_unit_is_hardened():
 
 @needs("shellcheck")
 def test_the_scripts_pass_shellcheck():
-    result = subprocess.run(["shellcheck", *UNIT.parent.glob("*.sh")], capture_output=True)
+    scripts = [path for pattern in SCRIPTS for path in PACKAGING.glob(pattern)]
+    result = subprocess.run(["shellcheck", "-x", *scripts], cwd=ROOT, capture_output=True)
     assert result.returncode == 0, result.stdout.decode()
 
 
@@ -100,12 +102,12 @@ def test_the_watchdog_outlasts_the_wait_for_a_camera():
 
 
 def test_the_unit_waits_between_failed_starts_without_timing_out():
-    assert re.search(r"(?m)^ExecStartPre=-\S+ -m edge.unit.service$", UNIT.read_text())
-    assert seconds("TimeoutStartSec") > max(service.WAITS_S) + 10
+    assert re.search(r"(?m)^ExecStartPre=-\S+ -m edge.unit.service.restarts$", UNIT.read_text())
+    assert seconds("TimeoutStartSec") > max(restarts.WAITS_S) + 10
 
 
-def test_the_installer_brings_what_aim_and_the_vehicle_bus_need():
-    (extras,) = re.findall(r'"\$\{SOURCE\}\[(\S+)\]"', (UNIT.parent / "install.sh").read_text())
+def test_the_package_brings_what_aim_and_the_vehicle_bus_need():
+    (extras,) = re.findall(r'"\$\{checkout\}\[(\S+)\]"', (PACKAGING / "build.sh").read_text())
     offered = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"][
         "optional-dependencies"
     ]

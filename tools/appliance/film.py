@@ -16,20 +16,16 @@ virtual0:
 """
 
 if __name__ == "__main__":
+    import cv2
+
+    from edge.frames import Light
+    from edge.sim import Person, Script, render
+
     fps, width, height = map(int, sys.argv[1:])
     folder = Path(f"/usr/share/libcamera/pipeline/virtual/{fps}-{width}x{height}")
-    if not folder.exists():
-        import cv2
-
-        from edge.frames import Light
-        from edge.sim import Person, Script, render
-
-        script = Script(LOOP_S, Person().shuts_eyes(3.9, 0.25).shuts_eyes(14, 2))
-        pictures = [
-            render(script, n * REPEATS / fps, Light.DARK, (width, height))[0]
-            for n in range(LOOP_S * fps // REPEATS)
-        ]
-        folder.mkdir(parents=True)
-        for n, picture in enumerate(pictures):
-            cv2.imwrite(str(folder / f"{n}.jpg"), cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR))
+    folder.mkdir(parents=True)
+    script = Script(LOOP_S, Person().shuts_eyes(3.9, 0.25).shuts_eyes(14, 2))
+    for n in range(LOOP_S * fps // REPEATS):
+        picture = render(script, n * REPEATS / fps, Light.DARK, (width, height))[0]
+        cv2.imwrite(str(folder / f"{n}.jpg"), cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR))
     folder.with_name("virtual.yaml").write_text(YAML.format_map(globals()))

@@ -1,63 +1,84 @@
 # shellcheck shell=bash
-# What the three commands beside it share: a spare Debian root in $folder/root, kept between runs.
-set -euo pipefail
-here=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
-folder=$(realpath -m "${1:?give a folder for the Debian root}")
-root=$folder/root
-ENVIRONMENT=(
-    GPIOZERO_PIN_FACTORY=mock
-    # A processor that the host and the emulated machine both are, so that nothing compiles there.
-    NUMBA_CPU_NAME=x86-64-v2 NUMBA_CPU_FEATURES=
-    # It would complain at every frame that plain memory cannot be synchronised.
-    "LIBCAMERA_LOG_LEVELS=*:WARN,DmaBufAllocator:FATAL"
-)
+# What boot.sh and stream.sh share: a Trixie system with the real picamera2 on a virtual camera,
+# where release 0.2 has been installed by its script. It is made once, and kept in $WORK.
+# shellcheck source=packaging/roots.sh
+source "$(dirname "$0")/../../packaging/roots.sh"
+SHARED=$checkout/tools/appliance
+root=$WORK/trial
+site=/usr/local/lib/python3.13/dist-packages
 
-# The mounts end with the namespace.
-# shellcheck disable=SC2016
-inside() {
-    unshare --mount sh -ec 'root=$1; shift
-        mount --bind "$root" "$root"
-        mount -t proc proc "$root/proc"
-        exec chroot "$root" env -i PATH=/usr/local/bin:/usr/sbin:/usr/bin LANG=C.UTF-8 HOME=/root \
-            DEBIAN_FRONTEND=noninteractive PIP_CERT=/etc/host-authorities.crt "$@"' \
-        sh "$root" "${ENVIRONMENT[@]}" "$@"
-}
-
-# Makes the root if need be, and puts a copy of the source at /src. SOURCE names another tree.
-make_root() {
-    mkdir -p "$folder"
-    [[ -d $root ]] ||
-        debootstrap --variant=minbase --include=systemd,udev,kmod,ca-certificates "$1" "$root"
-    [[ -e $root/etc/debian_version ]] || { echo "$root is not a Debian root" >&2; exit 1; }
-    rm -rf "$root/src"
-    mkdir "$root/src"
-    tar -C "${SOURCE:-$here/../..}" --exclude __pycache__ \
-        -c pyproject.toml README.md LICENSE edge config systemd | tar -C "$root/src" -x
-    cp -r "$here" "$root/src/appliance"
-    # For a network that inspects TLS.
-    cp /etc/ssl/certs/ca-certificates.crt "$root/etc/host-authorities.crt"
-}
-
-# Takes the film's rate, width and height. Debian has libcamera, but neither picamera2 nor lgpio.
-install_with_camera() {
-    make_root trixie
-    local site=/usr/local/lib/python3.13/dist-packages
-    if [[ ! -e $root$site/kms.py ]]; then
-        echo 'deb http://deb.debian.org/debian trixie-backports main' \
-            >"$root/etc/apt/sources.list.d/backports.list"
-        inside apt-get update -qq
-        inside apt-get install -qq --no-install-recommends python3-libcamera/trixie-backports \
-            libcamera0.8/trixie-backports python3-{pip,numpy,prctl,pil,piexif} busybox-static
-        inside pip install -q --break-system-packages --no-deps picamera2 simplejpeg videodev2
-        echo 'import virtual_camera' >>"$root$site/picamera2/__init__.py"
+# Debian has libcamera, but not picamera2.
+add_camera() {
+    echo 'deb http://deb.debian.org/debian trixie-backports main' >>"$root/etc/apt/sources.list"
+    cp /etc/ssl/certs/ca-certificates.crt "$root/etc/host.crt" # For a network that inspects TLS.
+    printf '[global]\ncert = /etc/host.crt\n' >"$root/etc/pip.conf"
+    inside "$root" bash -ec "apt-get update -qq
+        apt-get install -qq --no-install-recommends {python3-libcamera,libcamera0.8}/trixie-backports \
+            python3-{pip,prctl,pil,piexif} systemd udev kmod busybox-static mosquitto{,-clients} \
+            unattended-upgrades </dev/null
+        systemctl disable mosquitto apt-daily{,-upgrade}.timer
+        pip install -q --break-system-packages --no-deps picamera2 simplejpeg videodev2
+        cd $site
+        echo 'import virtual_camera' >>picamera2/__init__.py
         # Imported for raw files and screens, which are not used.
-        mkdir -p "$root$site/pidng"
-        echo 'Picamera2Camera = None' >"$root$site/pidng/camdefs.py"
-        echo 'PICAM2DNG = None' >"$root$site/pidng/core.py"
-        echo 'from unittest.mock import sentinel as PixelFormats' >"$root$site/kms.py"
+        mkdir pidng
+        echo 'Picamera2Camera = None' >pidng/camdefs.py
+        echo 'PICAM2DNG = None' >pidng/core.py
+        echo 'from unittest.mock import sentinel as PixelFormats' >kms.py"
+}
+
+add_release() {
+    mkdir "$root/old"
+    git -C "$checkout" archive db3ce40 | tar -C "$root/old" -x
+    inside "$root" /old/systemd/install.sh
+    # As if it had been installed on boot.sh's processor, for which it would else compile there.
+    cp /usr/bin/qemu-x86_64-static "$root/old/qemu"
+    sed 's|^exec .*|exec /old/qemu -cpu Nehalem /opt/lidwatch/current/bin/python "$@"|' \
+        "$root/old/systemd/launcher.sh" >"$root/old/python.sh"
+    inside "$root" sh /old/python.sh -c 'from edge.monitor import warm_up; warm_up()'
+}
+
+# Unpacked, not installed: the usual initramfs takes minutes to make.
+# shellcheck disable=SC2016
+add_linux() {
+    inside "$root" bash -ec 'cd /tmp
+        apt-get download -qq "$(apt-cache depends linux-image-amd64 | awk "/Depends/ {print \$2}")"
+        dpkg-deb --fsys-tarfile linux-image-*.deb | tar -C / -x ./boot ./usr/lib/modules
+        version=$(ls /usr/lib/modules)
+        depmod "$version"
+        mkdir -p initrd/{dev,root}
+        cd initrd
+        cp /usr/bin/busybox .
+        echo "#!/busybox sh" >init
+        for module in $(modprobe -aS "$version" --show-depends nfit nd_pmem crc32c_generic ext4 |
+            awk "/^insmod/ && !seen[\$2]++ {print \$2}"); do
+            busybox xzcat "$module" >"$(basename "$module" .xz)"
+            echo "/busybox insmod $(basename "$module" .xz)"
+        done >>init
+        echo "/busybox mount -t devtmpfs dev dev
+            until /busybox mount -t ext4 -o \$mode dev/pmem0 root; do /busybox sleep 1; done
+            exec /busybox switch_root root /usr/lib/systemd/systemd" >>init
+        chmod +x init
+        find . | busybox cpio -o -H newc >/boot/initrd
+        rm -r /tmp/* /var/lib/apt/lists/* /var/cache/apt/*'
+}
+
+# fresh_root FPS: builds the package, and leaves it at /new.deb in a new copy of the system.
+fresh_root() {
+    "$checkout/packaging/build.sh" trixie amd64
+    rm -rf "$root"
+    if [[ ! -d $WORK/root-camera ]]; then
+        need qemu-user-static
+        make_root trixie amd64
+        cp -a "$WORK/root-trixie-amd64" "$root"
+        add_camera
+        add_release
+        add_linux
+        mv "$root" "$WORK/root-camera"
     fi
-    cp "$here/virtual_camera.py" "$root$site"
-    rm -f "$root/etc/lidwatch/lidwatch.toml"
-    inside /src/systemd/install.sh
-    inside /opt/lidwatch/current/bin/python /src/appliance/film.py "$@"
+    cp -a "$WORK/root-camera" "$root"
+    cp "$SHARED/virtual_camera.py" "$root$site"
+    cp -L "$WORK/trixie-amd64.deb" "$root/new.deb"
+    dpkg-deb --raw-extract "$root/new.deb" "$root/new"
+    inside "$root" /new/usr/lib/lidwatch/bin/python /mnt/film.py "$1" 640 400
 }

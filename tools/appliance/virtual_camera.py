@@ -1,7 +1,8 @@
 """Lets the real picamera2 use libcamera's virtual pipeline. picamera2 imports it last of all.
 
 That pipeline has no raw modes, exposure controls or pacing, wants three planes where a Pi
-takes one, and runs on machines with no /dev/dma_heap. Only those are made up for here.
+takes one, and runs on machines with no /dev/dma_heap. Only those are made up for here, and
+the pins are gpiozero's mocks.
 """
 
 import mmap
@@ -14,6 +15,8 @@ import libcamera
 from gpiozero.pins.mock import MockPin
 from picamera2 import CompletedRequest, Picamera2, picamera2
 from picamera2.allocators import Allocator
+
+from edge.capture.pi import pins
 
 EXPOSURE_CONTROLS = {"ExposureTime": (20, 30_000, 4000), "AnalogueGain": (1.0, 16.0, 1.0)}
 sensor = {"ExposureTime": 4000, "AnalogueGain": 1.0, "FrameDuration": 33_333}
@@ -64,6 +67,9 @@ Picamera2._get_raw_modes = lambda _: [{"format": "R10_CSI2P", "size": (640, 400)
 Picamera2.camera_controls = property(lambda camera: real_controls(camera) | EXPOSURE_CONTROLS)
 Picamera2.set_controls = set_controls
 CompletedRequest.get_metadata = get_metadata
+# It would complain at every frame that plain memory cannot be synchronised.
+libcamera.log_set_level("DmaBufAllocator", "FATAL")
+pins._lgpio_factory = pins._mock_factory
 # A mock pin logs every edge for ever, which would pass for a leak.
 MockPin.states = property(lambda _: [], lambda *_: None)
 # Handlers run on the main thread, so this hangs the frame loop and leaves the others running.
