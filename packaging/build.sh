@@ -7,10 +7,8 @@
 # shellcheck source=packaging/roots.sh
 source "$(dirname "$0")/roots.sh"
 
-command -v dpkg >/dev/null || die "this needs Raspberry Pi OS or Debian."
 install=
 [[ ${1:-} != --install ]] || { install=yes; shift; }
-own_release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release) own_arch=$(dpkg --print-architecture)
 release=${1:-$own_release} arch=${2:-$own_arch}
 case $release in
     bookworm) python=3.11 next_python=3.12 numpy=1.24.2 number=12 ;;

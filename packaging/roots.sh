@@ -9,6 +9,11 @@ mkdir -p "$WORK"
 
 die() { echo "${0##*/}: $*" >&2; exit 1; }
 
+command -v dpkg >/dev/null || die "this needs Raspberry Pi OS or Debian."
+# shellcheck disable=SC2034
+own_release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+own_arch=$(dpkg --print-architecture)
+
 # Installs those of these packages that this machine lacks.
 need() {
     local sudo=sudo
@@ -24,7 +29,7 @@ make_root() {
     ((EUID == 0)) || die "run this with sudo: it needs a spare $1 system for $2."
     [[ ! -d $root ]] || return 0
     need mmdebstrap debian-archive-keyring
-    [[ $2 == $(dpkg --print-architecture) ]] || need qemu-user-static arch-test
+    [[ $2 == "$own_arch" ]] || need qemu-user-static arch-test
     rm -rf "$root.new"
     mmdebstrap --variant=apt --arch="$2" --include=passwd,python3-numpy "$1" "$root.new"
     mv "$root.new" "$root"
