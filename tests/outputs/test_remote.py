@@ -3,6 +3,7 @@
 import itertools
 import json
 import random
+import shutil
 
 import cv2
 import msgspec
@@ -189,6 +190,20 @@ def test_a_clip_asked_for_during_its_alarm_comes_once_it_is_whole(
     cab.drive(4)
     (tmp_path / "clip.webm").write_bytes(wait_until(lambda: whole_clip(subscriber)))
     assert cv2.VideoCapture(str(tmp_path / "clip.webm")).get(cv2.CAP_PROP_FRAME_COUNT) > 70
+
+
+def test_a_clip_that_a_power_cut_ended_is_sent_as_far_as_it_goes(
+    start, broker, subscriber, journal, tmp_path
+):
+    cab = Cab(start("file", journal={"file": str(tmp_path / "cut")}, clips={"enabled": True}))
+    raised, *_ = cab.drive(6) + cab.drive(6, "shut")
+    ((_, _, unfinished),) = clips_beside(tmp_path / "cut")
+    shutil.copytree(unfinished.parent, journal.parent / "clips")
+    ask(subscriber, ClipRequest("1", unfinished.name.split("_")[0], raised.t))
+    start(mqtt={"url": broker.url}, remote=BOTH)
+    (tmp_path / "clip.webm").write_bytes(wait_until(lambda: whole_clip(subscriber)))
+    video = cv2.VideoCapture(str(tmp_path / "clip.webm"))
+    assert sum(iter(video.grab, False)) > 60  # The alert is at the 50th picture.
 
 
 def test_a_clip_goes_on_after_a_lost_connection_and_lets_alerts_pass(

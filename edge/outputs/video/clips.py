@@ -17,6 +17,7 @@ from edge.outputs.journal.labels import Sender
 from edge.outputs.journal.reader import clip_folder, clips_beside
 from edge.outputs.privacy import Screen
 from edge.outputs.taps import Tap
+from edge.outputs.video.encoder import VideoFile
 from edge.settings.outputs import ClipSettings
 from edge.threads.background import BackgroundPart
 
@@ -44,7 +45,7 @@ class ClipTap(Tap):
         """Whether this alert, which the screen has just let through, will be in a clip."""
         new = alert.phase == "start" and not alert.continued and alert.kind in self._kinds
         filming = self._clip or (self._recent and self._recent[-1][0] > alert.t - BEFORE_S)
-        if not (new and filming) or self._screen.hides(alert.t) or self._writer.stuck():
+        if not (new and filming) or self._screen.hides(alert.t) or self._writer.problem:
             return False
         self._writer.promised = alert.t
         return True
@@ -94,7 +95,7 @@ def _shrunk(pixels: Pixels) -> Pixels:
 class ClipWriter(BackgroundPart):
     """It also runs while clips are off, if any are left, so that they still expire."""
 
-    name = "clips"
+    name, errors = "clips", (OSError,)
 
     def __init__(self, journal: Path, settings: ClipSettings, sender: Sender) -> None:
         super().__init__()
@@ -104,8 +105,8 @@ class ClipWriter(BackgroundPart):
         self._queue: deque[Picture] = deque()
         self.promised = self._done = -math.inf
         """The last alert that is to have a clip, and the end of the last clip."""
-        self._video: cv2.VideoWriter | None = None
-        self._start, self._written, self._shape = 0.0, 0, (0, 0)
+        self._video: VideoFile | None = None
+        self._start = self._seconds = 0.0
         self.start()
 
     def add(self, picture: Picture) -> None:
@@ -133,6 +134,9 @@ class ClipWriter(BackgroundPart):
             f"days, and at most {self._settings.max_mb:g} MB of them"
         )
 
+    def explain(self, error: OSError) -> str:
+        return f"{self._folder}: {error.strerror or error}; clips cannot be kept"
+
     def behind(self) -> bool:
         return len(self._queue) > FPS
 
@@ -145,8 +149,10 @@ class ClipWriter(BackgroundPart):
                 t, pixels = self._queue.popleft()
                 self.note_waiting()
                 if pixels is None:
-                    self._end_clip()
-                    self._done = t
+                    try:
+                        self._end_clip()
+                    finally:
+                        self._done = t
                 else:
                     self._write(t, pixels)
                 self.note_progress()
@@ -155,39 +161,23 @@ class ClipWriter(BackgroundPart):
             self.wait(3600)
 
     def _write(self, t: float, pixels: Pixels) -> None:
-        if self._video and (pixels.shape != self._shape or t - self._start > 2 * LONGEST_S):
-            self._end_clip()
         if not self._video:
-            self._start, self._written, self._shape = t, 0, (pixels.shape[0], pixels.shape[1])
-            self._video = self._begin_clip()
-        # A picture is repeated over any that are missing, so that the clip keeps time.
-        while self._video and self._written <= round((t - self._start) * FPS):
-            self._video.write(pixels)
-            self._written += 1
-
-    def _begin_clip(self) -> cv2.VideoWriter | None:
-        try:
+            self._start = t
             self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
             if shutil.disk_usage(self._folder).free < LEAVE_FREE_BYTES:
-                raise OSError("the disk is nearly full")
+                return self.note_problem(self.explain(OSError("the disk is nearly full")))
             # Under a clip's name already, so that one cut short by a power cut still expires.
             self._path(0).touch(mode=0o600)
-            codec, size = cv2.VideoWriter.fourcc(*"VP80"), self._shape[::-1]
-            video = cv2.VideoWriter(str(self._path(0)), cv2.CAP_FFMPEG, codec, FPS, size, False)
-            if not video.isOpened():
-                self._path(0).unlink(missing_ok=True)
-                raise OSError("this OpenCV cannot write WebM there")
-        except OSError as error:
-            self.note_problem(f"{self._folder}: {error.strerror or error}; no clip is kept")
-            return None
+            self._video = VideoFile(self._path(0), pixels.shape, FPS)
+        self._seconds = t - self._start
+        self._video.write(self._seconds, pixels)
         self.note_problem(None)
-        return video
 
     def _end_clip(self) -> None:
-        if self._video:
-            self._video.release()
-            self._video = None
-            self._expire(self._path(0).rename(self._path((self._written - 1) / FPS)))
+        video, self._video = self._video, None
+        if video:
+            video.close()
+            self._expire(self._path(0).rename(self._path(self._seconds)))
 
     def _path(self, seconds: float) -> Path:
         start, end = round(self._start * 1000), round((self._start + seconds) * 1000)

@@ -4,10 +4,9 @@ import os
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, suppress
-from fractions import Fraction
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import cv2
 import msgspec
@@ -18,13 +17,11 @@ from edge.events import Alert, AlertKind, Event, FrameEvent, Yawn
 from edge.frames import Frame, Light
 from edge.observations import HeadPose, Mode, Observation
 from edge.outputs.taps import Tap, follow_alerts
+from edge.outputs.video.encoder import VideoFile
 from edge.outputs.video.overlay import TRACE_SECONDS, Scene, annotate, mean_openness
 
 FLICKERING = (Light.BRIGHT, Light.DARK, Light.ALTERNATING)
 YAWN_SHOWN_S = 2.0
-TICK = Fraction(1, 90_000)
-# OpenCV's writer cannot set these, and without them VP9 takes forty times as long.
-VP9 = {"deadline": "realtime", "cpu-used": "8", "lag-in-frames": "0", "crf": "28", "b": "0"}
 LONGEST_HOLD_S = 10.0
 """A clock that jumps by hours must not leave hours of one picture."""
 REPLACEABLE = "user.lidwatch.annotated"
@@ -80,7 +77,7 @@ def _is_replaceable(path: Path) -> bool:
 
 
 class AnnotatedVideo(Tap):
-    """An MP4 that browsers play. Each picture keeps its own time."""
+    """An MP4 of the pictures, with the results drawn on them."""
 
     def __init__(
         self,
@@ -113,9 +110,8 @@ class AnnotatedVideo(Tap):
         self._scenes = SceneBuilder()
         self._thread = ThreadPoolExecutor(1, "annotate") if live else None
         self._job: Future[None] | None = None
-        self._files = ExitStack()
-        self._stream: Any = None
-        self._t = self._ticks = 0.0
+        self._video: VideoFile | None = None
+        self._t = self._seconds = 0.0
 
     def write(self, frame: Frame, events: Sequence[Event], head: HeadPose | None = None) -> None:
         """Call with every frame and its events."""
@@ -134,16 +130,15 @@ class AnnotatedVideo(Tap):
         job, self._job = self._job, None
         if self._thread:
             self._thread.shutdown()
-        stream, self._stream = self._stream, None
+        video, self._video = self._video, None
         try:
-            with self._files:
-                if job:
-                    job.result()
-                if stream:
-                    stream.container.mux(stream.encode())
-            if stream and (fingerprint := _fingerprint(self._path)) and not self._thread:
+            if video:
+                video.close()
+                fingerprint = _fingerprint(self._path)
                 with suppress(OSError, AttributeError):
-                    os.setxattr(self._path, REPLACEABLE, fingerprint)
+                    os.setxattr(self._path, REPLACEABLE, b"" if self._thread else fingerprint)
+            if job:
+                job.result()
         except OSError as error:
             raise self._cut_short(error) from error
 
@@ -157,19 +152,13 @@ class AnnotatedVideo(Tap):
         return InputError(f"{self._path}: the video was cut short ({error.strerror})")
 
     def _encode(self, scene: Scene) -> None:
-        import av  # The live view uses this module too, and has no memory to spare for it.
-
         picture, t = annotate(scene), scene.event.t
         try:
-            if self._stream:
-                self._ticks += max(min(t - self._t, LONGEST_HOLD_S) / TICK, 1)
+            if self._video:
+                self._seconds += min(t - self._t, LONGEST_HOLD_S)
             else:
-                video = self._files.enter_context(av.open(f"file:{self._path.absolute()}", "w"))
-                self._stream = video.add_stream("libvpx-vp9", options=VP9)
-                codec = self._stream.codec_context
-                codec.height, codec.width, codec.time_base = *picture.shape[:2], TICK
-            frame = av.VideoFrame.from_ndarray(picture, "bgr24")
-            self._t, frame.pts = t, round(self._ticks)
-            self._stream.container.mux(self._stream.encode(frame))
+                self._video = VideoFile(self._path, picture.shape, fps=30)
+            self._t = t
+            self._video.write(self._seconds, picture)
         except OSError as error:
             raise self._cut_short(error) from error

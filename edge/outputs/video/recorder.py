@@ -31,6 +31,8 @@ BACKLOG_BYTES = 10_000_000
 """A longer pause of the card is taken up by the system's cache, as no write waits for a sync."""
 WAITING_BACKLOG_BYTES = 1_000_000
 """A source that can wait needs only to keep the writer busy."""
+BATCH_SECONDS = 0.1
+"""Packing a few frames in a row costs less, because the caches stay warm."""
 SYNC_SECONDS = 1.0
 """About how much a power cut can take, beyond the backlog."""
 
@@ -128,6 +130,8 @@ class Recorder(Tap):
                     if time.monotonic() - synced >= SYNC_SECONDS and sync.done():
                         sync.result()
                         sync, synced = syncer.submit(os.fsync, self._descriptor), time.monotonic()
+                    if not self._can_wait and self._queue.empty():
+                        time.sleep(BATCH_SECONDS)
                 sync.result()
             end = msgspec.json.encode(layout.End(self.frames, self.dropped))
             self._append(layout.member(layout.END_NAME, end) + bytes(2 * tarfile.BLOCKSIZE))
