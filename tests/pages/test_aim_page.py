@@ -39,7 +39,7 @@ def serving(moment, config, device="truck-7", port=0, settings=SIM):
 
 
 def outlines(page):
-    drawn = page.locator("#seat rect:not([width='0'])").all()
+    drawn = page.locator("#seat :is(.saved, .draft):not([d=''])").all()
     return {outline.get_attribute("class") for outline in drawn}
 
 

@@ -47,12 +47,8 @@ class Access:
         if self._address.is_unspecified:
             own = [ip.ip for adapter in ifaddr.get_adapters() for ip in adapter.ips]
             every = [ip_address(ip if isinstance(ip, str) else ip[0]) for ip in own]
-            usable = [
-                address
-                for address in every
-                if address.version == self._address.version
-                and not (address.version == 6 and address.is_link_local)
-            ]
+            same = [address for address in every if address.version == self._address.version]
+            usable = [ip for ip in same if ip.version == 4 or not ip.is_link_local]
             addresses = [address for address in usable if not address.is_loopback] or usable
         hosts = [f"[{address}]" if address.version == 6 else address for address in addresses]
         return [f"http://{host}:{port}/{self.query}" for host in hosts]

@@ -44,7 +44,7 @@ class Advice(msgspec.Struct, frozen=True):
     good: bool = False
 
 
-GOOD = Advice("Well aimed", "To test it, shut both eyes until the alarm sounds.", good=True)
+GOOD = Advice("Well aimed", "Ask the driver to check each mirror, then shut both eyes.", good=True)
 WAITING = Advice("Looking", "The monitor has not judged the picture yet.")
 STANDBY = Advice("Standing by", "Turn the ignition on.")
 NO_PICTURES = Advice("Nothing to aim", "No pictures are coming from this source.")
@@ -95,13 +95,14 @@ class Adviser:
         faults = set(_mounting(shot, pictures, region))
         self._weigh(faults, t - self._t, eyes_seen := bool(eye_places(seen)))
         self._t, self._region = t, region
-        if ASKEW in faults and ASKEW not in self._lasting:
+        if ASKEW in faults and not self._lasting.get(ASKEW):
             self._excused_until = t + TURN_ECHO_S
         verdict = _verdict(shot, region)
         if t >= self._excused_until or (eyes_seen and not verdict):
             self._verdict = verdict
         flaw = seen.flaw and VERDICTS[seen.flaw]
-        problems = [seen.seat_in_doubt and WHICH_FACE, self._verdict, flaw, *self._lasting]
+        lasting = filter(self._lasting.get, self._lasting)
+        problems = [seen.seat_in_doubt and WHICH_FACE, self._verdict, flaw, *lasting]
         advice = list(dict.fromkeys(filter(None, problems))) or [GOOD]
         if fault := shot.alerts.get(AlertKind.HARDWARE_FAULT):
             advice.append(Advice("Equipment fault", str(fault.evidence.get("cause", ""))))
@@ -111,7 +112,7 @@ class Adviser:
         self._t, self._watched_s, self._excused_until = t, 0.0, t + TURN_ECHO_S * new_region
         self._verdict: Advice | None = WAITING
         self._levels: dict[Advice, float] = {}
-        self._lasting: list[Advice] = []
+        self._lasting: dict[Advice, bool] = {}
 
     def _weigh(self, faults: set[Advice], dt: float, eyes_seen: bool) -> None:
         """At the start, a fault that has shown all along is told at once."""
@@ -120,10 +121,8 @@ class Adviser:
             full = min(ANGLE_S if fault in (ASKEW, TILTED) else PLACE_S, self._watched_s)
             level = self._levels.get(fault, 0.0) + dt * (1 if fault in faults else -FORGIVING)
             self._levels[fault] = min(max(level, 0.0), full)
-            if fault in faults and level >= full and fault not in self._lasting:
-                self._lasting.append(fault)
-            elif fault not in faults and level <= 0 and fault in self._lasting:
-                self._lasting.remove(fault)
+            if level >= full if fault in faults else level <= 0:
+                self._lasting[fault] = fault in faults
 
 
 def _verdict(snapshot: Snapshot, region: Region) -> Advice | None:

@@ -1,8 +1,7 @@
 // Asks for one update at a time and shows it. Text only ever goes in through textContent.
 "use strict";
 
-const PATIENCE_MS = 3000;
-const PLOT_S = 10;
+const [PATIENCE_MS, PLOT_S] = [5000, 10];
 const KINDS = { camera: "Live camera", file: "Video file", sim: "Simulated" };
 const MODES = { infrared: "Infrared", visible: "Ordinary light", none: "No face" };
 const CAPTIONS = {
@@ -13,17 +12,8 @@ const CAPTIONS = {
 };
 
 const find = (selector) => document.querySelector(selector);
+const element = (tag, className, textContent) => Object.assign(document.createElement(tag), { className, textContent });
 let chosen = "";
-
-function element(tag, className, text = "") {
-  return Object.assign(document.createElement(tag), { className, textContent: text });
-}
-
-function shape(tag, attributes) {
-  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const name in attributes) made.setAttribute(name, attributes[name]);
-  return made;
-}
 
 // Rebuilding what has not changed would make a screen reader repeat it.
 function fill(parent, items, make) {
@@ -31,6 +21,7 @@ function fill(parent, items, make) {
   if (parent.dataset.shown !== key) parent.replaceChildren(...items.map(make));
   parent.dataset.shown = key;
 }
+const write = (selector, text) => fill(find(selector), text ? [text] : [], String);
 
 function showPicture(holder, picture, update) {
   const [image, marks] = [holder.querySelector("img"), holder.querySelector(".marks")];
@@ -39,21 +30,23 @@ function showPicture(holder, picture, update) {
   if (!picture) return;
   image.src = `data:image/jpeg;base64,${picture}`;
   const [width, height] = update.size;
+  const mark = (tag, attributes) => {
+    const made = marks.appendChild(document.createElementNS("http://www.w3.org/2000/svg", tag));
+    for (const name in attributes) made.setAttribute(name, attributes[name]);
+  };
   const unit = update.eye_distance ?? height / 5;
   // (0, 0) is the centre of the first pixel.
   marks.setAttribute("viewBox", `-0.5 -0.5 ${width} ${height}`);
-  for (const [cx, cy] of update.pupils) {
-    marks.append(shape("circle", { class: "pupil", cx, cy, r: 0.13 * unit }));
-  }
+  for (const [cx, cy] of update.pupils) mark("circle", { class: "pupil", cx, cy, r: 0.13 * unit });
   for (const { x, y, state } of update.eyes) {
     const box = { x: x - 0.33 * unit, y: y - 0.23 * unit, width: 0.66 * unit, height: 0.46 * unit };
-    marks.append(shape("rect", { class: state, rx: 0.08 * unit, ...box }));
+    mark("rect", { class: state, rx: 0.08 * unit, ...box });
   }
   if (update.gaze && update.eyes.length === 2) {
     const [x, y] = ["x", "y"].map((axis) => (update.eyes[0][axis] + update.eyes[1][axis]) / 2);
     const [aside, up] = update.gaze.map((degrees) => 1.5 * unit * Math.sin((degrees * Math.PI) / 180));
-    marks.append(shape("path", { class: "gaze", d: `M${x} ${y}l${aside} ${-up}` }));
-    marks.append(shape("circle", { class: "gaze", cx: x + aside, cy: y - up, r: 0.05 * unit }));
+    mark("path", { class: "gaze", d: `M${x} ${y}l${aside} ${-up}` });
+    mark("circle", { class: "gaze", cx: x + aside, cy: y - up, r: 0.05 * unit });
   }
 }
 
@@ -66,7 +59,8 @@ function showPictures(update) {
   find("#choices").hidden = !pictures.bright;
   for (const button of find("#choices").children) {
     showPicture(button, pictures[button.dataset.picture], update);
-    button.setAttribute("aria-pressed", button.dataset.picture === name);
+    button.ariaPressed = button.dataset.picture === name;
+    button.onclick = () => (chosen = chosen === button.dataset.picture ? "" : button.dataset.picture);
   }
 }
 
@@ -85,13 +79,13 @@ function showPlot({ t, openness }) {
 
 function show(update) {
   document.title = `Aim ${update.device}`;
-  fill(find("#device"), [update.device], String);
-  fill(find("#source"), [update.source_name], String);
+  write("#device", update.device);
+  write("#source", update.source_name);
   showPictures(update);
   showPlot(update);
   followSeat(update);
-  Object.assign(find("#kind"), { hidden: false, textContent: KINDS[update.source], className: update.source });
-  Object.assign(find("#mode"), { hidden: !update.size, textContent: MODES[update.mode] });
+  Object.assign(find("#kind"), { textContent: KINDS[update.source], className: update.source });
+  write("#mode", update.size && MODES[update.mode]);
   const apart = update.eye_distance ? `Eyes ${Math.round(update.eye_distance)} pixels apart · ` : "";
   const fps = (update.openness.length - 1) / (update.t - update.openness[0][0] || 1);
   find("#facts").textContent = `${apart}${Math.round(fps)} frames a second`;
@@ -116,15 +110,11 @@ async function follow() {
     } catch {
       trouble = ended ? find("#trouble").textContent : "No answer from the unit. Is lidwatch still running?";
     }
-    fill(find("#trouble"), [trouble], String);
-    Object.assign(find("#trouble"), { hidden: !trouble, className: ended ? "ended" : "" });
-    document.body.classList.toggle("stale", Boolean(trouble));
+    write("#trouble", trouble);
+    find("#trouble").classList.toggle("ended", ended);
     // A hidden tab gets no animation frames, so it stops asking.
     await new Promise((resume) => (trouble ? setTimeout(resume, 1000) : requestAnimationFrame(resume)));
   }
 }
 
-for (const button of find("#choices").children) {
-  button.onclick = () => (chosen = chosen === button.dataset.picture ? "" : button.dataset.picture);
-}
-follow();
+addEventListener("DOMContentLoaded", follow);

@@ -19,12 +19,7 @@ PLOT_SECONDS = 10.0
 PAIR_KEPT_S = 3.0
 """In daylight a pair comes only with each probe for the pupils."""
 UNBROKEN_S = 0.5
-PAIRS = {
-    (Light.BRIGHT, Light.DARK),
-    (Light.DARK, Light.BRIGHT),
-    (Light.ALTERNATING, Light.ALTERNATING),
-    (Light.INTERLACED, Light.INTERLACED),
-}
+PARTNERS = {Light.BRIGHT: Light.DARK, Light.DARK: Light.BRIGHT}
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +69,7 @@ class LiveView(Tap):
                 self._status = event
         if frame and frame.light is Light.STEADY:
             self._steady_at = t
-        elif frame and previous and (previous.light, frame.light) in PAIRS:
+        elif frame and previous and previous.light is PARTNERS.get(frame.light, frame.light):
             self._pair = previous, frame
         self._previous = frame
         if t - self._shown_at < SNAPSHOT_EVERY_S:
@@ -83,16 +78,9 @@ class LiveView(Tap):
         pair = self._pair if frame and self._pair and t - self._pair[1].t < PAIR_KEPT_S else None
         if frame and previous and not pair and _much_brighter(previous, frame):
             frame = previous  # A lamp that lights every other frame would make the page flash.
-        self.snapshot = Snapshot(
-            observation,
-            scenes.seen,
-            self._status,
-            dict(scenes.alerts),
-            tuple(scenes.trace),
-            frame,
-            pair,
-            alternating=pair is not None and t - self._steady_at > UNBROKEN_S,
-        )
+        state = self._status, dict(scenes.alerts), tuple(scenes.trace)
+        alternating = pair is not None and t - self._steady_at > UNBROKEN_S
+        self.snapshot = Snapshot(observation, scenes.seen, *state, frame, pair, alternating)
         self.showing.set()
 
     def end(self, events: Sequence[Event]) -> None:

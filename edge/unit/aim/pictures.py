@@ -63,11 +63,8 @@ def around(pixels: Pixels, centre: Place, reach: float) -> Pixels:
 
 def _glow(pixels: Pixels, eyes: list[Place]) -> float:
     """The pupils' brightness against their surroundings."""
-    if not eyes:
-        return float(pixels.mean())
-    return sum(
-        float(around(pixels, e, 2).mean() / (around(pixels, e, 20).mean() + 1)) for e in eyes
-    )
+    glows = [around(pixels, eye, 2).mean() / (around(pixels, eye, 20).mean() + 1) for eye in eyes]
+    return float(sum(glows) if eyes else pixels.mean())
 
 
 def _difference(bright: Pixels, dark: Pixels) -> Pixels:

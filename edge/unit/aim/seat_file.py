@@ -32,15 +32,16 @@ def save_settings(path: Path, changes: Mapping[str, object]) -> None:
             with draft.open("wb") as file:
                 file.write(edited)
                 file.flush()
-                _copy_permissions(target, draft)
+                # Saved under sudo, the file must still be readable by the service's user.
+                os.chown(draft, target.stat().st_uid, target.stat().st_gid)
+                shutil.copystat(target, draft)
+                os.utime(draft)
                 os.fsync(file.fileno())
             load_settings(draft, quiet=True)
             draft.replace(target)
         folder = os.open(target.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)  # An installer's next step is to turn the ignition off.
-        finally:
-            os.close(folder)
+        os.fsync(folder)  # An installer's next step is to turn the ignition off.
+        os.close(folder)
     except ValueError as error:
         raise InputError(f"{path}: lidwatch cannot edit this file safely") from error
     except OSError as error:
@@ -72,11 +73,3 @@ def _change(table: Any, keys: list[str], value: object) -> None:
             old[place] = item
     else:
         table[key] = value
-
-
-def _copy_permissions(source: Path, draft: Path) -> None:
-    """Saved under sudo, the file must still be readable by the service's user."""
-    owner = source.stat()
-    os.chown(draft, owner.st_uid, owner.st_gid)
-    shutil.copystat(source, draft)
-    os.utime(draft)
