@@ -1,51 +1,42 @@
-"""Make the README's picture: moments of the demo drive, as the real monitor judged them.
+"""Make the README's pictures: the live view and the office in Chromium, with simulated drivers.
 
 python -m tools.readme_picture
 """
 
-from dataclasses import replace
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
 
-import cv2
-import numpy as np
+from playwright.sync_api import sync_playwright
 
-from edge.monitor import Monitor
-from edge.outputs.video.drawing import SceneBuilder
-from edge.outputs.video.overlay import annotate
-from edge.settings import Settings
-from edge.sim import SimulatedCab, demo_drive
-from tools.data import ROOT
-
-MOMENTS = {
-    3.5: "Night, by infrared: awake",
-    5.8: "A hand over the eyes: unseen, so no alarm",
-    12.0: "Eyes shut for a second",
-    22.6: "Daylight: asleep for three seconds",
+IMAGES = Path(__file__).parents[1] / "docs" / "images"
+# For each picture: the command that serves the page, and what must be on it.
+PICTURES = {
+    "live-view.png": ("aim --source sim --config {}", ["#advice .good", "#alerts .microsleep"]),
+    "office.png": ("office", [f"#attention li:has-text('{w}')" for w in ("Asleep", "Silent")]),
 }
-TILE = (512, 320)
-GUTTER = 3
-GREY_STEP = 3
 
 
 def main() -> None:
-    cab = SimulatedCab(demo_drive())
-    monitor = Monitor(Settings(source="sim", lighting="alternating"))
-    scenes = SceneBuilder()
-    tiles = []
-    waiting = sorted(MOMENTS)
-    for frame in cab:
-        scene = scenes.follow(frame, monitor.process(frame))
-        cab.steer(monitor.hint)
-        if waiting and frame.t >= waiting[0]:
-            # Sensor noise would treble the file's size.
-            smooth = cv2.bilateralFilter(scene.pixels, 7, 8, 3) // GREY_STEP * GREY_STEP
-            picture = annotate(replace(scene, pixels=smooth, caption=MOMENTS[waiting.pop(0)]))
-            tile = cv2.resize(picture, TILE, interpolation=cv2.INTER_AREA)
-            tiles.append(np.pad(tile, [(GUTTER, GUTTER)] * 2 + [(0, 0)], constant_values=255))
-    sheet = np.vstack([np.hstack(tiles[:2]), np.hstack(tiles[2:])])[GUTTER:-GUTTER, GUTTER:-GUTTER]
-    path = ROOT / "docs" / "images" / "demo.png"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    cv2.imwrite(str(path), sheet, [cv2.IMWRITE_PNG_COMPRESSION, 9])
-    print(f"{path.name}: {path.stat().st_size} bytes")
+    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        (config := Path(folder, "lidwatch.toml")).write_text("device.id = 'truck-01'")
+        for name, (arguments, wanted) in PICTURES.items():
+            words = [word.format(config) for word in arguments.split()]
+            command = [sys.executable, "-m", "edge", *words, "--port", "0"]
+            with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+                try:
+                    assert server.stdout
+                    page = browser.new_page(viewport={"width": 1200, "height": 820})
+                    page.goto(server.stdout.readline().strip())
+                    for selector in wanted:
+                        page.wait_for_selector(selector, timeout=120_000)
+                    page.screenshot(path=IMAGES / name)
+                    page.close()
+                finally:
+                    server.terminate()
 
 
 if __name__ == "__main__":
