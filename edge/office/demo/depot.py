@@ -77,7 +77,7 @@ class Demo:
         for number, (name, driver) in enumerate(NAMES):
             store_days(quiet, name, driver, now - (13 + 3 * number) * HOUR_S, DAYS, SHIFT_HOURS)
             office.counting.count(name)
-        trucks = [Truck(*names, self._folder, {"url": self._url}) for names in NAMES]
+        trucks = [Truck(*names, self._folder, mqtt={"url": self._url}) for names in NAMES]
         for truck in trucks:
             self._stack.enter_context(truck)
         lives = [story(truck) for story, truck in zip(STORIES, trucks, strict=True)]

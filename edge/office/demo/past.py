@@ -40,7 +40,7 @@ def shift(device: str, driver: str, begins: float, minutes: int) -> Iterator[lis
         final = (r for r in sent if getattr(r, "ended", True))  # A trip goes out only at its end.
         return [Message(f"lidwatch/{device}/{type_of(r)}", msgspec.json.encode(r)) for r in final]
 
-    weariness = 0.3 + 0.7 * random.Random(driver).random()
+    weariness = 0.2 + 0.55 * random.Random(driver).random()
     hours = ((begins + 60 * minute) % DAY_S / HOUR_S for minute in range(minutes))
     tiredness = (weariness * (0.65 + 0.4 * math.cos((h - 3) * math.pi / 12)) for h in hours)
     seen = {"driver_id": driver, "picture": "good", "health": HEALTH}

@@ -35,18 +35,18 @@ def _picture(look: int, shut: bool, step: int) -> Pixels:
 class Truck:
     """Each verb yields once for each frame. Its caller sets the pace."""
 
-    def __init__(self, name: str, driver: str, folder: Path, mqtt: dict[str, Any]) -> None:
+    def __init__(self, name: str, driver: str, folder: Path, **changes: Any) -> None:
+        """`changes` are tables of a unit's settings file."""
         tables = {
             "device": {"id": name, "share_position": True},
-            "mqtt": mqtt,
             "journal": {"file": str(folder / name / "journal.sqlite")},
             "clips": {"enabled": True},
             "remote": {"send_clips": True, "accept_settings": True},
         }
-        self.settings, self._look = msgspec.convert(tables, Settings), sum(name.encode())
-        self._vehicle, self._nowhere = Vehicle(True), Path(os.devnull).open("wb")  # noqa: SIM115
-        self._vehicle.identify("demo", driver.encode())
-        self.outputs = Outputs(self.settings, "camera", self._nowhere, False, vehicle=self._vehicle)
+        self.settings, self._look = msgspec.convert(tables | changes, Settings), sum(name.encode())
+        self.vehicle, self._nowhere = Vehicle(True), Path(os.devnull).open("wb")  # noqa: SIM115
+        self.vehicle.identify("demo", driver.encode())
+        self.outputs = Outputs(self.settings, "camera", self._nowhere, False, vehicle=self.vehicle)
         self._index = 0
 
     @property
@@ -97,7 +97,7 @@ class Truck:
         self._index += 1
         self.settings = self.outputs.new_settings() or self.settings
         speed = 0.0 if state == "standby" else CRUISING_KMH
-        self._vehicle.report("demo", VehicleState(speed, position=(52.2, 20.0 + t / 3000)))
+        self.vehicle.report("demo", VehicleState(speed, position=(52.2, 20.0 + t / 3000)))
         eye = EyeReport(0, 0, *((EyeState.CLOSED, 0.05) if shut else (EyeState.OPEN, 0.95)))
         events: list[Event] = [FrameEvent(t, index, Mode.INFRARED, (eye, eye) * (not covered))]
         events += alerts
@@ -107,8 +107,11 @@ class Truck:
             events.append(Status(t, state, *figures, Mode.INFRARED, "camera", HEALTH, picture))
         self.outputs.send(events)
         step = abs(index % (2 * SWAY_S * FPS) - SWAY_S * FPS)
-        pixels = _picture(self._look, shut, step) // (1 + 19 * covered)
+        frame = None
+        if self.settings.clips.enabled:
+            pixels = _picture(self._look, shut, step) // (1 + 19 * covered)
+            frame = Frame(pixels, t, index, Light.STEADY)
         head = None if covered else HeadPose(3 * math.sin(t), -3, 0, 3)
         seen = Observation(t, index, Mode.INFRARED, head=head)
         for tap in self.outputs.taps:
-            tap.see(Frame(pixels, t, index, Light.STEADY), seen, events)
+            tap.see(frame, seen, events)

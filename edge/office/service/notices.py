@@ -24,9 +24,9 @@ def inert(text: str) -> str:
     return re.sub(r":(?=//)", "\N{FULLWIDTH COLON}", printable).translate(INERT)
 
 
-def fault_words(kind: str, alert: Entry) -> str:
-    cause = wording.cause((alert.evidence or {}).get("cause", ""))
-    return wording.kind(kind).name + f" ({cause})" * bool(cause)
+def fault_words(alert: Entry) -> str:
+    cause = wording.cause((alert.evidence or {}).get("cause", ""))[:LONGEST_TEXT]
+    return f"{wording.sentence(cause)}." if cause else "The driver may not be protected."
 
 
 class Notices:
@@ -61,8 +61,7 @@ class Notices:
         if is_fault and episode.closed and episode.end - sounded[0].t >= notify.fault_after_s:
             wanted = sounded  # It lasted, though the office hears of it only now.
         if wanted and episode.kind != YAWN:
-            what = fault_words(episode.kind, first) if is_fault else wording.kind(episode.kind).name
-            title = f"{first.device}: {inert(what)}"
+            title = f"{first.device}: {inert(wording.kind(episode.kind).name)}"
             if first.source not in ("camera", None):
                 title = f"Replay, not a real driver: {title}"
             body = self._account(episode, sounded[0], began)
@@ -74,6 +73,8 @@ class Notices:
     def _account(self, episode: Episode, alert: Entry, began: float) -> str:
         speed = "" if alert.speed_kmh is None else f", at {alert.speed_kmh:.0f} km/h"
         lines = [f"The alarm sounded at {self.clock(began)}{speed}."]
+        if episode.kind in FAULT_KINDS:
+            lines.append(inert(fault_words(alert)))
         if episode.closed:
             lines.append(f"It lasted {wording.lasted(episode)}.")
         else:

@@ -154,8 +154,8 @@ class Watch:
             WHERE device = ? AND boot = ? AND NOT closed AND NOT muted AND type = 'alert'"""
         for number, kind, raised, record in self._store.rows(sql, device, boot):
             if kind in FAULT_KINDS:
-                key, title = f"episode {number}", fault_words(kind, decode_entry(record))
-                text = "The driver may not be protected."
+                key, title = f"episode {number}", wording.kind(kind).name
+                text = fault_words(decode_entry(record))
                 what = kind if kind == "hardware_fault" else key
                 yield Problem(device, what, key, title, text, raised, f"alert?id={number}")
 

@@ -27,6 +27,7 @@ function replace(part, fresh) {
   part.dataset.every = fresh.dataset.every;
   controls(part).find((control) => control.outerHTML === focused)?.focus({ preventScroll: true });
   filter();
+  if (part.id === "clip") play();
 }
 
 async function keepUp() {
@@ -50,11 +51,22 @@ function filter() {
   }
 }
 
+// From just before the alert, which is where the clip's link points.
+function play() {
+  const video = document.querySelector("#clip video");
+  if (!video) return;
+  video.muted = true;
+  video.currentTime = Number(video.src.split("#t=")[1]);
+  video.play().catch(() => {}); // A browser may want a click first.
+}
+
 addEventListener("input", filter);
 addEventListener("keydown", (event) => {
   const combined = event.ctrlKey || event.metaKey || event.altKey;
   if (combined || event.repeat || event.target.matches("input")) return;
   const key = CSS.escape(event.key.toUpperCase());
+  if (key === "V") play();
   document.querySelector(`[aria-keyshortcuts="${key}"]`)?.click();
 });
+play();
 keepUp();

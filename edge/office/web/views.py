@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from edge.alert_kinds import CLOSURE_KINDS
+from edge.alert_kinds import ALERT_KINDS, CLOSURE_KINDS
 from edge.office.history import wording
 from edge.office.history.episodes import Episode
 from edge.office.history.period import Period
@@ -28,10 +28,11 @@ pages.add_templates(Path(__file__).parent / "templates")
 
 Fields = Mapping[str, str]
 
-RECENT_S = 12 * 3600
+FRESH_S, RECENT_S = 300, 12 * 3600
 ROWS = 100
-TO_REVIEW = "FROM episodes WHERE alarm AND verdict = ''"
-FILTERS = {"open": "alarm AND verdict = ''", "all": "1"}
+IS_SLEEP = f"(kind IN {tuple(map(str, CLOSURE_KINDS))})"
+FILTERS = {"sleep": f"alarm AND verdict = '' AND {IS_SLEEP}", "all": "1"}
+FILTERS["other"] = f"alarm AND verdict = '' AND NOT {IS_SLEEP}"
 FILTERS |= {verdict: f"alarm AND verdict = '{verdict}'" for verdict in ("real", "false")}
 
 
@@ -85,7 +86,7 @@ class Views:
         return tables.fleet_tables(self._office.counting.fleet())[asked["table"]]
 
     def alerts(self, asked: Fields) -> str:
-        show, unit = asked.get("show", "open"), asked.get("unit", "")
+        show, unit = asked.get("show", "sleep"), asked.get("unit", "")
         if show not in FILTERS:
             raise NotFoundError
         skip = _number(asked.get("skip", "0"))
@@ -102,7 +103,7 @@ class Views:
         row = listed_episode(store, asked.get("id"))
         if not (episode := episodes_around(store, row)[0]):
             raise NotFoundError
-        sql = f"SELECT id {TO_REVIEW} AND (raised, id) > (?, ?) ORDER BY raised, id LIMIT 1"
+        sql = f"{_like(row)} AND (raised, id) > (?, ?) ORDER BY raised, id LIMIT 1"
         return self._render(
             "alert",
             row=row,
@@ -159,9 +160,11 @@ class Views:
 
     def _attention(self) -> dict[str, Any]:
         store, now, kinds = self._store, time.time(), self._office.settings.notify.kinds
-        sql = f"""SELECT * {TO_REVIEW} AND raised > ?
+        sql = """SELECT * FROM episodes WHERE alarm AND verdict = '' AND raised > ?
             AND kind IN (SELECT value FROM json_each(?)) ORDER BY raised DESC"""
         alarms = store.rows(sql, now - RECENT_S, json.dumps([*kinds, *CLOSURE_KINDS]))
+        urgency = {str(kind): place for place, kind in enumerate(ALERT_KINDS)}
+        alarms.sort(key=lambda row: (now - row["raised"] > FRESH_S, urgency[row["kind"]]))
         sql = """SELECT destination, count(*) AS count, max(id), error FROM notices
             WHERE due NOT NULL AND tries GROUP BY destination"""
         units = self._office.watch.units.values()
@@ -212,10 +215,16 @@ def named_unit(store: Store, name: str | None) -> str:
 
 def next_to_review(store: Store, episode: sqlite3.Row) -> int | None:
     """The next older one or, after the oldest, the newest."""
-    sql = f"""SELECT id {TO_REVIEW} AND (raised, id) < (?1, ?2) AND id != ?2
+    sql = f"""{_like(episode)} AND (raised, id) < (?1, ?2) AND id != ?2
         ORDER BY raised DESC, id DESC LIMIT 1"""
     older = store.value(sql, episode["raised"], episode["id"])
     return older or store.value(sql, math.inf, episode["id"])
+
+
+def _like(episode: sqlite3.Row) -> str:
+    """A reviewer who is going through the sleeps is not handed a glance."""
+    show = "sleep" if episode["kind"] in CLOSURE_KINDS else "other"
+    return f"SELECT id FROM episodes WHERE {FILTERS[show]}"
 
 
 def _number(text: str | None) -> int:

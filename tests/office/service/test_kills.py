@@ -1,0 +1,74 @@
+"""The office and the broker are killed at random. LIDWATCH_KILLS asks for a longer run."""
+
+import os
+import random
+import re
+import threading
+import time
+from collections import Counter
+
+import msgspec
+
+from edge.outputs.journal.reader import read_journal
+from tests.office.service.rig import UNITS, Depot, live, needs_mosquitto, soon
+
+KILLS = int(os.environ.get("LIDWATCH_KILLS", 4))
+
+
+def drive(trucks, sleeps, stop):
+    chance = random.Random(1)
+    while not stop.wait(0.05):
+        name, truck = chance.choice(list(trucks.items()))
+        live(truck, truck.drives(15), truck.sleeps(chance.choice([1.5, 4, 7])))
+        sleeps[name] += 1
+
+
+@needs_mosquitto
+def test_nothing_is_lost_or_counted_twice_and_every_episode_is_told(tmp_path, monkeypatch):
+    chance, sleeps, stop, office_kills = random.Random(KILLS), Counter(), threading.Event(), 0
+    with Depot(tmp_path, monkeypatch) as depot:
+        trucks = {name: depot.truck(name, clips={"enabled": False}) for name in UNITS}
+        road = threading.Thread(target=drive, args=[trucks, sleeps, stop])
+        road.start()
+        depot.callback(road.join)
+        depot.callback(stop.set)
+        victims = ["broker", "office", "both", *chance.choices(["broker", "office", "both"], k=KILLS)]
+        for victim in victims[:KILLS]:
+            time.sleep(chance.uniform(0.2, 1.0))  # The moment is what is random.
+            if victim != "broker":
+                depot.kill(depot.office)
+                office_kills += 1
+            if victim != "office":
+                time.sleep(chance.uniform(0, 0.3 if KILLS < 10 else 8) * (victim == "both"))
+                depot.kill(depot.broker)
+                depot.start_broker()
+            if victim != "broker":
+                depot.start_office()
+        stop.set()
+        road.join()
+        for truck in trucks.values():
+            live(truck, truck.parks(2))
+
+        def journalled():
+            journals = (read_journal(tmp_path / name / "journal.sqlite") for name in UNITS)
+            records = (msgspec.json.decode(row[1]) for each in journals for row in each.rows)
+            return sorted((r["device"], r["boot"], r["type"], r["seq"]) for r in records)
+
+        def stored():
+            return sorted(map(tuple, depot.store.rows("SELECT device, boot, type, seq FROM records")))
+
+        def counted():
+            rows = depot.vehicles().items()
+            return {name: int(row["sleep_alarms"]) for name, row in rows if row["contact"] == "parked"}
+
+        soon(lambda: counted() == sleeps or time.sleep(0.1))
+        soon(lambda: stored() == journalled() or time.sleep(0.1))
+        soon(lambda: not depot.store.value("SELECT count(*) FROM notices WHERE sent IS NULL"))
+        links = [re.search(r"id=\d+", n["message"])[0] for n in depot.far.notifications]
+        print(f"{KILLS} kills: {len(stored())} records and {sleeps.total()} episodes gave")
+        print(f"{len(links)} notifications and {len(depot.far.alarms)} alarms in Traccar")
+        assert len(set(links)) == sleeps.total() > 10
+        # A kill between sending one and noting that it was sent repeats that one.
+        assert len(links) <= sleeps.total() + office_kills
+        assert sleeps.total() <= len(depot.far.alarms) <= sleeps.total() + office_kills
+        assert "Traceback" not in depot.log.read_text()
