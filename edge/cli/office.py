@@ -51,7 +51,8 @@ def command(context: click.Context, config: Path | None, host: str, port: int) -
 
     settings = load_office_settings(config) if config else OfficeSettings()
     with ExitStack() as stack:
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        usual = signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that it tidies up.
+        stack.callback(signal.signal, signal.SIGTERM, usual)
         demo = None
         if not settings.mqtt.url:
             from edge.office.demo.depot import Demo

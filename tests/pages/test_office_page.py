@@ -2,11 +2,12 @@
 
 import csv
 import time
+from itertools import islice
 
-import pytest
 from paho.mqtt.client import MQTTv5
 from playwright.sync_api import expect
 
+from edge.office.demo.truck import FPS
 from edge.office.evaluate.labels import read_spans
 from edge.outputs.mqtt.broker import read_broker
 from edge.settings.outputs import MqttSettings
@@ -51,14 +52,14 @@ def test_from_a_sleep_to_a_verdict_and_a_changed_setting(page, tmp_path, monkeyp
 
         # A sleep through three stages is told once, at once, and shows on the open page.
         page.goto(depot.url)
-        began = time.monotonic()
-        for _ in ash.sleeps(7):
-            if ash.t == pytest.approx(7.2):
-                soon(lambda: far.notifications[1:])
-            ash.outputs.catch_up()
-        live(ash, ash.drives(3))
-        # The limit of 2 s is held by tools/measure/office.py, since a test may share the machine.
-        print(f"notified {far.notifications[1]['at'] - began:.2f} s after the eyes shut")
+        sleep = ash.sleeps(7)
+        live(ash, islice(sleep, FPS))
+        raised = time.monotonic()
+        next(sleep)
+        delay_s = soon(lambda: far.notifications[1:])[0]["at"] - raised
+        print(f"notified {delay_s:.3f} s after the alarm")
+        assert 0 < delay_s < 2
+        live(ash, sleep, ash.drives(3))
         first = page.locator("#attention li").first
         expect(first).to_contain_text("Unresponsive", **WAIT)
         expect(page.locator("#attention")).to_contain_text(MARKUP)
@@ -67,6 +68,7 @@ def test_from_a_sleep_to_a_verdict_and_a_changed_setting(page, tmp_path, monkeyp
 
         # Its clip is fetched, and plays.
         first.click()
+        page.wait_for_url("**/alert?*")
         page.keyboard.press("c")
         page.wait_for_selector("video")
         soon(lambda: page.evaluate("document.querySelector('video').played.length"))
@@ -87,7 +89,7 @@ def test_from_a_sleep_to_a_verdict_and_a_changed_setting(page, tmp_path, monkeyp
         page.click("text=It is false")
         page.wait_for_url("**marked=*")
         assert ranking(page, depot)[0] == "beech"
-        page.click("#vehicles a:text('ash')")
+        page.click("#vehicles a:has-text('ash')")
         page.click(".trips a")
         expect(page.locator("#alerts")).to_contain_text("Dismissed")
         expect(page.locator("#alerts video")).to_have_count(1)
@@ -106,7 +108,11 @@ def test_from_a_sleep_to_a_verdict_and_a_changed_setting(page, tmp_path, monkeyp
         expect(page.locator("#answers li")).to_contain_text("microsleep_s = 2, sleep_s = 3")
 
         # The rules keep units apart, and what is malformed costs one line at either end.
-        for topic in ("lidwatch-to/ash/settings", "lidwatch-to/beech/settings", "lidwatch/ash/alert"):
+        for topic in (
+            "lidwatch-to/ash/settings",
+            "lidwatch-to/beech/settings",
+            "lidwatch/ash/alert",
+        ):
             assert publish(depot, "beech", topic, b"{}") == "Not authorized"
         for payload in (b"{", b" " * 150_000):
             publish(depot, "beech", "lidwatch/beech/alert", payload)

@@ -6,13 +6,13 @@ import pickle
 import threading
 import time
 from contextlib import suppress
-from datetime import timedelta
+from datetime import date, timedelta
 
 from edge import __version__
 from edge.office.history.fleet import Fleet, UnitHistory
 from edge.office.history.period import Period
 from edge.office.history.trips import Trip
-from edge.office.service.records import runs_since
+from edge.office.service.records import BAD_RECORD, runs_since
 from edge.office.service.store import Store
 from edge.office.settings import OfficeSettings
 
@@ -32,6 +32,7 @@ class Counting:
         self._stamps: dict[str, str] = {}
         self._due: dict[str, tuple[bool, float]] = {}
         """For each unit with news: whether that is only routine, and when to count it."""
+        self._erased_on: dict[str, date | None] = {}
         self._lock = threading.Lock()
         for device, stamp, pickled in store.run("SELECT * FROM histories"):
             with suppress(Exception):  # It is only a cache.
@@ -79,8 +80,9 @@ class Counting:
         store, keep_days = self._store, self._settings.keep_days
         with self._lock:
             self._due.pop(device, None)
-            if keep_days and f" {self.period.first} " not in self._stamps.get(device, ""):
-                store.erase_before(device, time.time() - keep_days * DAY_S)  # Once a day.
+            if keep_days and self._erased_on.get(device) != self.period.first:
+                store.erase_before(device, time.time() - keep_days * DAY_S)
+                self._erased_on[device] = self.period.first
             if (stamp := self._stamp(device)) == self._stamps.get(device):
                 return
             history, self._stamps[device] = self.history(device)[0], stamp
@@ -103,7 +105,7 @@ class Counting:
             if not runs:
                 return None, []
             history, trips = UnitHistory.of(device, runs, period)
-        except (ValueError, ArithmeticError, LookupError) as error:  # One must not stop the rest.
+        except BAD_RECORD as error:
             log.warning("the records of %s cannot be counted: %.150a", device, error)
             return None, []
         if store.value("SELECT retired FROM units WHERE device = ?", device):

@@ -7,6 +7,7 @@ import re
 import threading
 import time
 from collections.abc import Callable
+from contextvars import ContextVar
 from functools import partial
 from typing import Any
 from urllib.parse import unquote
@@ -30,20 +31,18 @@ Send = Callable[[str, str, float], str | None]
 """Takes a title, a body and how long ago it happened. Returns why it failed, if it did."""
 
 
-class _Complaints(logging.Handler):
+_complaints: ContextVar[list[str]] = ContextVar("complaints")
+
+
+class _Listener(logging.Handler):
     """Apprise tells the cause of a failure only in its log, where it may also quote a secret."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.last[record.thread] = record.getMessage()
-
-    def __init__(self) -> None:
-        super().__init__(logging.WARNING)
-        self.last: dict[int | None, str] = {}
+        _complaints.get([]).append(record.getMessage())
 
 
-_complaints = _Complaints()
 for _library in map(logging.getLogger, ("apprise", "urllib3")):
-    _library.handlers, _library.propagate = [_complaints], False
+    _library.handlers, _library.propagate = [_Listener(logging.WARNING)], False
 
 
 def destinations(settings: OfficeSettings) -> dict[str, Send]:
@@ -67,10 +66,10 @@ def _notify(services: Any, url: str, title: str, body: str, age_s: float) -> str
     if age_s > LATE_S:
         title = f"Late: {title}"
         body = f"This message is late. It happened {wording.length(age_s)} ago.\n{body}"
-    _complaints.last.pop(threading.get_ident(), None)
+    _complaints.set([])
     if services.notify(body, title, apprise.NotifyType.WARNING, apprise.NotifyFormat.TEXT):
         return None
-    why = _complaints.last.get(threading.get_ident(), "The service did not accept it.")
+    why = next(iter(_complaints.get()), "The service did not accept it.")
     parts = re.split(r"[:/@?&=#]", url.partition("://")[2])
     for secret in sorted({*parts, *map(unquote, parts)} - {""}, key=len, reverse=True):
         why = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", "…", why)

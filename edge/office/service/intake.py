@@ -8,13 +8,11 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-import msgspec
-
 from edge.office.history import wording
 from edge.office.history.episodes import Episode, pair_alerts
 from edge.office.history.reading import AVAILABILITIES, MAX_LINE, Entry
 from edge.office.service.notices import Notices
-from edge.office.service.records import decode_entry, entries
+from edge.office.service.records import BAD_RECORD, decode_entry, entries
 from edge.office.service.remote import Remote
 from edge.office.service.store import Store
 from edge.outputs.remote.messages import decode_answer
@@ -54,7 +52,7 @@ class Intake:
                         raise ValueError("this is not a unit's topic")
                     notable = self._take(topic[1], topic[2], message, now, not_before)
                     news[topic[1]] = notable or news.get(topic[1], False)
-                except (ValueError, msgspec.DecodeError, ArithmeticError, RecursionError) as error:
+                except BAD_RECORD as error:
                     self._store.run("ROLLBACK TO message")
                     log.warning("dropped a message on %.80a: %.150a", message.topic, str(error))
                 self._store.run("RELEASE message")

@@ -11,6 +11,15 @@ from edge.office.history.reading import USED_TYPES, Entry
 from edge.office.history.runs import Run, read_runs
 from edge.office.service.store import Store
 
+BAD_RECORD = (
+    msgspec.DecodeError,
+    ValueError,
+    TypeError,
+    ArithmeticError,
+    LookupError,
+    RuntimeError,
+)
+"""What one unit's nonsense may raise. It must not stop the office for the others."""
 EVIDENCE_S = 3600.0
 REVIEWS = """SELECT json_object('type', 'review', 't', t, 'device', device, 'boot', boot,
     'seq', seq, 'verdict', verdict) FROM episodes WHERE verdict != ''"""

@@ -1,5 +1,6 @@
 """Each unit as it is now, and the problems that last: silence, faults, and a lost broker."""
 
+import logging
 import math
 import threading
 import time
@@ -15,10 +16,12 @@ from edge.office.history.episodes import FAULT_KINDS
 from edge.office.history.runs import EXPECTED_STUCK
 from edge.office.history.units import Unit
 from edge.office.service.notices import Notices, fault_words, inert
-from edge.office.service.records import decode_entry, present_run
+from edge.office.service.records import BAD_RECORD, decode_entry, present_run
 from edge.office.service.session import Session
 from edge.office.service.store import Store
 from edge.office.settings import NotifySettings
+
+log = logging.getLogger(__name__)
 
 EVERY_S = 1.0
 RECONNECTING_S = 60.0
@@ -91,13 +94,16 @@ class Watch:
             units = dict(self.units)
             for device in [self._changed.pop() for _ in range(len(self._changed))]:
                 units.pop(device, None)
-                if presence := self._presence(device, now):
-                    units[device] = presence
+                try:
+                    if presence := self._presence(device, now):
+                        units[device] = presence
+                except BAD_RECORD as error:
+                    log.warning("the state of %s cannot be read: %.150a", device, error)
             self.units = units
             self._follow([*self._own_problems(), *self._units_problems(now)], now)
 
     def _follow(self, problems: list[Problem], now: float) -> None:
-        spells = {key: s for key, s in self._spells.items() if now - s.seen < RELAPSE_S}
+        spells = self._spells
         settled_s = min(RECONNECTING_S, self._settings.silent_after_s)
         settled, shown = now - self._session.connected_at >= settled_s, []
         for problem in problems:
@@ -115,7 +121,8 @@ class Watch:
                     due = spell.since + waits[problem.is_fault]
                     self._notices.tell(problem.key, due, title, body, problem.page)
                 spell.told = True
-        self._spells, self.problems = spells, sorted(shown, key=lambda p: (p.is_fault, -p.since))
+        self._spells = {key: s for key, s in spells.items() if now - s.seen < RELAPSE_S}
+        self.problems = sorted(shown, key=lambda p: (p.is_fault, -p.since))
 
     def _own_problems(self) -> Iterator[Problem]:
         if text := self._session.problem:

@@ -24,7 +24,7 @@ from edge.office.demo.truck import Truck
 from edge.office.service.store import Store
 from tools.measure.delivery_rig import LOOPBACK, MOSQUITTO, wait_until
 
-PATIENCE_S = 90
+PATIENCE_S = 60
 UNITS = ("ash", "beech", "cedar")
 needs_mosquitto = pytest.mark.skipif(not MOSQUITTO, reason="Mosquitto is not installed")
 
@@ -149,7 +149,9 @@ class Depot(ExitStack):
         """As shipped, but for the folders and the port."""
         folder, authority = self.folder, trustme.CA()
         assert lidwatch("office", "broker-files", folder).exit_code == 0
-        text = re.sub("/etc/mosquitto(/certs)?", str(folder), (folder / "lidwatch.conf").read_text())
+        text = re.sub(
+            "/etc/mosquitto(/certs)?", str(folder), (folder / "lidwatch.conf").read_text()
+        )
         (folder / "lidwatch.conf").write_text(
             f"user {getpass.getuser()}\npersistence_location {folder}/\n"
             + text.replace("listener 8883", f"listener {self.port} {LOOPBACK}")

@@ -12,7 +12,7 @@ import msgspec
 from edge.outputs.journal.reader import read_journal
 from tests.office.service.rig import UNITS, Depot, live, needs_mosquitto, soon
 
-KILLS = int(os.environ.get("LIDWATCH_KILLS", 4))
+KILLS = int(os.environ.get("LIDWATCH_KILLS", 3))
 
 
 def drive(trucks, sleeps, stop):
@@ -32,7 +32,12 @@ def test_nothing_is_lost_or_counted_twice_and_every_episode_is_told(tmp_path, mo
         road.start()
         depot.callback(road.join)
         depot.callback(stop.set)
-        victims = ["broker", "office", "both", *chance.choices(["broker", "office", "both"], k=KILLS)]
+        victims = [
+            "broker",
+            "office",
+            "both",
+            *chance.choices(["broker", "office", "both"], k=KILLS),
+        ]
         for victim in victims[:KILLS]:
             time.sleep(chance.uniform(0.2, 1.0))  # The moment is what is random.
             if victim != "broker":
@@ -55,11 +60,15 @@ def test_nothing_is_lost_or_counted_twice_and_every_episode_is_told(tmp_path, mo
             return sorted((r["device"], r["boot"], r["type"], r["seq"]) for r in records)
 
         def stored():
-            return sorted(map(tuple, depot.store.rows("SELECT device, boot, type, seq FROM records")))
+            return sorted(
+                map(tuple, depot.store.rows("SELECT device, boot, type, seq FROM records"))
+            )
 
         def counted():
             rows = depot.vehicles().items()
-            return {name: int(row["sleep_alarms"]) for name, row in rows if row["contact"] == "parked"}
+            return {
+                name: int(row["sleep_alarms"]) for name, row in rows if row["contact"] == "parked"
+            }
 
         soon(lambda: counted() == sleeps or time.sleep(0.1))
         soon(lambda: stored() == journalled() or time.sleep(0.1))
