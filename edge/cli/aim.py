@@ -36,15 +36,15 @@ SPARE_PORTS = 20
     "--host",
     default="127.0.0.1",
     metavar="ADDRESS",
-    help="Where to listen; by default this machine only. 0.0.0.0 lets a phone in, with a token.",
+    help="Give 0.0.0.0 to open the page from a phone. By default only this computer can.",
 )
 @click.option(
     "--port", type=click.IntRange(0, 65535), default=PORT, show_default=True, help="0 picks one."
 )
 def command(config: Path | None, host: str, port: int, **flags: object) -> None:
-    """Serve a page that shows what the monitor sees, while a camera's alarm stays on.
+    """Show what the camera sees on a web page, with advice on how to aim it.
 
-    If the service is running, the page shows its frames. A seat region is saved to --config.
+    The alarm keeps working, and the service need not stop. A seat region is saved to --config.
     """
     from edge.capture.pacing import Pace
     from edge.capture.source import source_kind

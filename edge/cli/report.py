@@ -35,15 +35,19 @@ def _zone(_: click.Context, __: click.Parameter, name: str | None) -> ZoneInfo |
     type=click.Path(path_type=Path),
     required=True,
     metavar="PAGE.html",
-    help="The page to write. What it links to goes in the folder PAGE-files.",
+    help="The page to write. The files that it links to go in the folder PAGE-files.",
 )
-@click.option("--from", "first", type=DAY, callback=_day, metavar="YYYY-MM-DD", help="First day.")
-@click.option("--to", "last", type=DAY, callback=_day, metavar="YYYY-MM-DD", help="Last day.")
+@click.option(
+    "--from", "first", type=DAY, callback=_day, metavar="YYYY-MM-DD", help="Start on this day."
+)
+@click.option(
+    "--to", "last", type=DAY, callback=_day, metavar="YYYY-MM-DD", help="End with this day."
+)
 @click.option(
     "--timezone",
     callback=_zone,
     metavar="ZONE",
-    help="Such as Europe/Warsaw.  [default: this computer's]",
+    help="A time zone, such as Europe/Warsaw.  [default: this computer's]",
 )
 @click.option("--fleet", is_flag=True, help="Make the fleet page and CSV even for a single trip.")
 def command(
@@ -54,10 +58,10 @@ def command(
     timezone: ZoneInfo | None,
     fleet: bool,
 ) -> None:
-    """Turn EVENTS into web pages: a trip report or, for several trips, a fleet page with CSV.
+    """Turn EVENTS into web pages: a report on one trip, or on a whole fleet.
 
-    Each of EVENTS is the output of `lidwatch run`, a journal, or a capture made with
-    `mosquitto_sub -v -t 'lidwatch/#'`. `-` is standard input.
+    Each of EVENTS is a file with the output of `lidwatch run`, a unit's journal, or MQTT messages
+    that `mosquitto_sub -v` has saved. Give `-` to read standard input.
     """
     from edge.office.history.period import Period
     from edge.office.report.build import build_report

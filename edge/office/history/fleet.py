@@ -169,5 +169,5 @@ def _doubts(totals: Totals) -> list[str]:
         doubts.append(f"The longest time with the driver not watched was {long_length(seconds)}.")
     if totals.faulty_trips and not doubts:
         trips = counted(totals.faulty_trips, "trip")
-        doubts.append(f"In {trips}, the unit had a fault or often could not see the driver.")
+        doubts.append(f"In {trips}, the unit had a fault or did not watch all of the driving.")
     return doubts

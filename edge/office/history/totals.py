@@ -110,7 +110,9 @@ class TripRow:
         # The same trip keeps its link from one report to the next.
         identity = trip.unit, trip.driver, trip.runs[0].boot, round(trip.span[0], 3)
         found, totals = findings(trip), _trip_totals(trip, period)
-        totals.faulty_trips = any(f.tone == "fault" and f.rank < RECORD_INCOMPLETE for f in found)
+        # A dated record that stops short may be a trip under way, so its unit is judged instead.
+        least = RECORD_INCOMPLETE + (trip.clock_epoch is None)
+        totals.faulty_trips = any(f.tone == "fault" and f.rank < least for f in found)
         sleeps = [
             WorstSleep(episode.weight, local(episode.raised), wording.lasted(episode), number)
             for number, episode in enumerate(trip.episodes, 1)

@@ -15,6 +15,7 @@ from tests.office.report.helper import (
     old_journal,
     page_of,
     records,
+    seconds,
     shift,
     spell,
     status,
@@ -150,6 +151,10 @@ def test_the_fleet_is_not_green_with_two_of_three_units_dead(tmp_path):
     assert headline(page)[0] == headline(member(tmp_path, "vehicle", "a"))[0] == "fault"
     assert "2 units need attention" in text(page, "verdict")
     assert headline(member(tmp_path, "vehicle", "c"))[0] == "good"
+
+
+def test_the_fleet_is_not_green_over_a_file_that_stops_short(tmp_path):
+    assert headline(page_of(tmp_path, seconds(1, 40, source="file"), "--fleet"))[0] == "fault"
 
 
 def with_causes(events, *causes):
