@@ -6,7 +6,7 @@ PEER ?= .venv-mediapipe
 PINS ?=
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint labels models scoreboard benchmark
+.PHONY: demo test lint labels models scoreboard benchmark deb install
 
 demo: $(VENV)/.installed
 	$(BIN)/lidwatch demo
@@ -25,7 +25,7 @@ labels: $(PEER)/.installed
 
 # The head-pose network learns from the detector's mistakes, so the detector comes first.
 models: labels $(VENV)/.with-train
-	set -e; for model in detector head_pose shadows eye_state mouth ppca ipd sim_face drowsiness; do \
+	set -e; for model in detector head_pose shadows eye_state mouth ppca ipd sim_face; do \
 		$(BIN)/python -m tools.train.$$model; done
 
 scoreboard: $(VENV)/.installed
@@ -33,6 +33,13 @@ scoreboard: $(VENV)/.installed
 
 benchmark: $(VENV)/.installed $(PEER)/.installed
 	$(BIN)/python -m tools.measure.speed --peer $(PEER)/bin/python
+
+# By default for this machine. For another: sudo make deb RELEASE=trixie ARCH=arm64
+deb:
+	packaging/build.sh "$(RELEASE)" "$(ARCH)"
+
+install:
+	packaging/build.sh --install
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

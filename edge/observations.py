@@ -43,17 +43,19 @@ class Eye:
     y: float | None
     """A trace has no positions."""
     state: EyeState
-    """CLOSED only where a shut lid was seen. A trace says OPEN for any measured gap."""
+    """What this eye alone looks like. A trace says OPEN for any measured gap."""
     gap: float | None
     """In eye distances from a picture, in any unit from a trace; None when UNKNOWN."""
-    shut: float | None = None
-    """The probability, from this eye alone, that its lid is shut. A trace has none."""
+    odds: float | None = None
+    """The log odds, from this eye alone, that its lid is shut. A trace has none."""
     looking_down: float = 0.0
     """The probability that a low lid is following a look down."""
     bright_pupil: bool = False
     """The infrared tracker verified this pupil, which is physical evidence of an open eye."""
     impairment: Impairment | None = None
     """Why it is UNKNOWN."""
+    readability: float = 1.0
+    """How well it shows, as a weight beside the other eye's."""
 
 
 @dataclass(slots=True)
@@ -110,7 +112,8 @@ class Observation:
     gaze: Gaze | None = None
     """None while no pupil can be placed."""
     face_change: float | None = None
-    """How much the mouth and chin have just changed, apart from shaking. 0 is a still face."""
+    """How much the mouth and chin have just changed, apart from shaking. It is near 0 in a still
+    face and near 1 in speech, and is measured only while the lids are low."""
     flaw: Impairment | None = None
     """The lids are read, but the picture is so near to this fault that a sleep might be missed."""
     seat_in_doubt: bool = False

@@ -1,16 +1,13 @@
 """The live alerts: each starts once and ends once, and carries the vehicle's state."""
 
-import math
 from dataclasses import dataclass
 from typing import Literal
 
 from edge.alert_kinds import ALERT_KINDS, CLOSURE_KINDS
 from edge.events import Alert, AlertKind, Event
-from edge.feedback import VehicleState
+from edge.fatigue.situation import Situation
 
 Evidence = dict[str, float | str]
-
-STOPPED_KMH = 2.0  # a parked satellite receiver wanders by less
 
 
 @dataclass(slots=True)
@@ -23,22 +20,14 @@ class LiveAlert:
 
 
 class Alerts:
-    """The rules raise and clear alerts here; the events that result gather in `events`."""
+    """The rules raise and clear alerts here, and the events that result go into `events`."""
 
-    def __init__(self, mute_below_kmh: float) -> None:
+    def __init__(self, situation: Situation, events: list[Event]) -> None:
         self.live: dict[AlertKind, LiveAlert] = {}
-        self.events: list[Event] = []
-        self.slow = self.stopped = self.driving = False
-        """Each needs a known speed. Driving is not being slow."""
-        self.vehicle = VehicleState()
-        self._mute_below_kmh = mute_below_kmh
+        self._situation, self._events = situation, events
 
-    def follow(self, t: float, vehicle: VehicleState) -> None:
-        """Takes the vehicle's state. Gaining speed unmutes; losing it mutes nothing live."""
-        self.vehicle = vehicle
-        speed = math.nan if vehicle.speed_kmh is None else abs(vehicle.speed_kmh)
-        self.stopped, self.slow = speed < STOPPED_KMH, speed < self._mute_below_kmh
-        self.driving = speed >= max(self._mute_below_kmh, STOPPED_KMH)
+    def unmute(self, t: float) -> None:
+        """Gaining speed unmutes an alert; losing it mutes nothing live."""
         for kind, alert in self.live.items():
             if alert.muted and not self._too_slow_for(kind):
                 self._restart(t, kind, alert.level, muted=False)
@@ -50,7 +39,7 @@ class Alerts:
             self.live[kind] = LiveAlert(since, evidence, level, self._is_muted(kind))
             self._emit(t, kind, "start")
 
-    def raise_level(self, t: float, kind: AlertKind, level: int, evidence: Evidence) -> None:
+    def set_level(self, t: float, kind: AlertKind, level: int | None, evidence: Evidence) -> None:
         alert = self.live[kind]
         if alert.level != level:
             alert.evidence = evidence
@@ -72,10 +61,6 @@ class Alerts:
     def most_urgent(self) -> AlertKind | None:
         return next(filter(self.live.__contains__, ALERT_KINDS), None)
 
-    def take_events(self) -> list[Event]:
-        events, self.events = self.events, []
-        return events
-
     def _is_muted(self, kind: AlertKind) -> bool:
         # A sleeper's foot comes off the pedal: an alarm that sounds must go on to escalate.
         if kind in CLOSURE_KINDS and any(
@@ -85,8 +70,8 @@ class Alerts:
         return self._too_slow_for(kind)
 
     def _too_slow_for(self, kind: AlertKind) -> bool:
-        muted = ALERT_KINDS[kind].muted
-        return self.slow and (muted == "slow" or (muted == "stopped" and self.stopped))
+        muted, now = ALERT_KINDS[kind].muted, self._situation
+        return now.slow and (muted == "slow" or (muted == "stopped" and now.vehicle.stopped))
 
     def _restart(self, t: float, kind: AlertKind, level: int | None, muted: bool) -> None:
         """A change goes out as an end and a start, which every host already acts on."""
@@ -103,9 +88,9 @@ class Alerts:
         continued: bool = False,
         until: float | None = None,
     ) -> None:
-        alert, vehicle = self.live[kind], self.vehicle
+        alert, vehicle = self.live[kind], self._situation.vehicle
         duration = (t if until is None else until) - alert.since
-        self.events.append(
+        self._events.append(
             Alert(
                 round(t, 3),
                 kind,

@@ -6,9 +6,9 @@ from math import hypot
 
 from edge.events import AlertKind
 from edge.fatigue.alerts import Alerts, Evidence
-from edge.fatigue.posture import Posture
-from edge.fatigue.timing import SLACK_S
-from edge.settings.fatigue import FatigueSettings
+from edge.fatigue.posture import HYSTERESIS, Posture
+from edge.fatigue.situation import MOMENT_S, SLACK_S, Situation
+from edge.fatigue.states import LowLids
 
 DISTRACTED = AlertKind.DISTRACTED
 JUNCTION_KMH = 50.0  # faster than this, nobody is looking both ways before pulling out
@@ -19,56 +19,60 @@ class Glance:
     since: float
     until: float
     side: int
-    """1 or -1 for a turned head, else 0."""
+    """1 or -1 for a look aside, else 0."""
     yaw: float = 0.0
     pitch: float = 0.0
     looking: str = "down"
     """These three describe its peak."""
+    turned: str = "eyes"
 
 
 class AttentionRule:
-    def __init__(self, settings: FatigueSettings, alerts: Alerts, posture: Posture) -> None:
+    def __init__(self, situation: Situation, alerts: Alerts, posture: Posture) -> None:
         self.away = False
-        self._settings = settings
-        self._alerts = alerts
-        self._posture = posture
+        self._situation, self._alerts, self._posture = situation, alerts, posture
         self._glances: deque[Glance] = deque()
         self._away_since: float | None = None
         """Outlasts a sweep past the road."""
         self._in_view_at = self._warned_at = 0.0
         self._was_in_view = False
 
-    def quiet_s(self, t: float) -> float:
-        """The least time that it would now take to become `distracted`."""
-        if self._away_since is not None:
-            return 0.0
-        return min(self._settings.long_glance_s, self._settings.glances_s - self._total_s(t))
+    def forget(self) -> None:
+        """All but the look in progress."""
+        if self._away_since is None:
+            self._glances.clear()
 
-    def tick(self, t: float, in_view: bool, eyes_away: bool, asleep: bool) -> None:
-        was_away, posture, settings = self.away, self._posture, self._settings
+    def tick(
+        self, t: float, in_view: bool, lids_away: bool, asleep: bool, overdue: LowLids | None
+    ) -> None:
+        was_away, posture, limits = self.away, self._posture, self._situation.limits
         if in_view:
-            self._in_view_at, self.away = t, posture.away or eyes_away
+            self._in_view_at, self.away = t, posture.head.away or posture.gaze.away or lids_away
         elif self._was_in_view:
             # A face that was lost on its way down or aside has not stayed on the road.
-            leaving = posture.moving and abs(posture.yaw) > settings.away_yaw_deg / 2
+            leaving = posture.moving and abs(posture.head.yaw) > limits.away_yaw_deg / 2
             self.away = was_away or posture.sinking or leaving
-        elif t - self._in_view_at > settings.driver_unseen_s and not self._alerts.driving:
+        elif t - self._in_view_at > limits.driver_unseen_s and not self._situation.driving:
             self.away = False  # The seat may simply be empty.
         self._was_in_view = in_view
-        self.away = self.away and not asleep  # A hanging head belongs to the closure alarm.
+        # A hanging head belongs to the closure alarm.
+        self.away = (self.away and not asleep) or overdue is not None
 
         glances = self._glances
-        unbroken = was_away and t - glances[-1].until <= settings.max_frame_gap_s + SLACK_S
+        unbroken = was_away and t - glances[-1].until <= limits.max_frame_gap_s + SLACK_S
         if unbroken:
             glances[-1].until = t
-        elif self._away_since is not None and t - glances[-1].until >= settings.back_s - SLACK_S:
+        elif self._away_since is not None and t - glances[-1].until >= MOMENT_S:
             self._come_back(t)
         if self.away:
-            side = round(max(-1, min(posture.yaw / settings.away_yaw_deg / 1.5, 1)))
+            by_eyes = posture.gaze.away and not posture.head.away
+            look = posture.gaze if by_eyes else posture.head
+            aside = HYSTERESIS * (limits.gaze_yaw_deg if by_eyes else limits.away_yaw_deg)
+            side = (look.yaw > aside) - (look.yaw < -aside)
             if not unbroken or side * glances[-1].side < 0:
-                self._begin_glance(t, side)
-            self._note_peak(glances[-1], side, in_view)
-            self._judge(t)
+                self._begin_glance(t, side, level=look.pitch > -limits.away_down_deg)
+            self._note_peak(glances[-1], look.yaw, look.pitch, side, in_view)
+            self._judge(t, overdue)
 
     def _come_back(self, t: float) -> None:
         self._away_since = None
@@ -77,52 +81,55 @@ class AttentionRule:
             # The warning was heeded: the next mirror check must not bring another.
             self._glances.clear()
 
-    def _begin_glance(self, t: float, side: int) -> None:
-        glances, alerts = self._glances, self._alerts
+    def _begin_glance(self, t: float, side: int, level: bool) -> None:
+        glances, situation = self._glances, self._situation
         scanning = (
-            glances
+            level
+            and glances
             and side * glances[-1].side < 0
-            and DISTRACTED not in alerts.live
-            and self._posture.pitch > -self._settings.away_down_deg
-            and not (alerts.vehicle.speed_kmh or 0) > JUNCTION_KMH
+            and DISTRACTED not in self._alerts.live
+            and not (situation.vehicle.speed_kmh or 0) > JUNCTION_KMH
         )
         if scanning:
             glances.clear()  # Looking left and right is looking at traffic.
         if scanning or self._away_since is None:
             self._away_since = t
-        while glances and glances[0].until < t - self._settings.glances_window_s:
+        while glances and glances[0].until < t - situation.limits.glances_window_s:
             glances.popleft()
         glances.append(Glance(t, t, side))
 
-    def _note_peak(self, glance: Glance, side: int, in_view: bool) -> None:
+    def _note_peak(self, glance: Glance, yaw: float, pitch: float, side: int, seen: bool) -> None:
         posture = self._posture
         glance.side = glance.side or side
-        if not in_view:
+        if posture.head.away or posture.rolled or not seen:
+            glance.turned = "head"
+        if not seen:
             glance.looking = "out_of_view"
-        if hypot(posture.yaw, posture.pitch) > hypot(glance.yaw, glance.pitch):
-            glance.yaw, glance.pitch = posture.yaw, posture.pitch
-            raised = posture.pitch > self._settings.away_down_deg
+        elif hypot(yaw, pitch) > hypot(glance.yaw, glance.pitch):
+            glance.yaw, glance.pitch = yaw, pitch
+            raised = pitch > self._situation.limits.away_down_deg
             glance.looking = "aside" if side or posture.rolled else "up" if raised else "down"
 
-    def _judge(self, t: float) -> None:
-        settings, alerts, since = self._settings, self._alerts, self._away_since
+    def _judge(self, t: float, overdue: LowLids | None) -> None:
+        limits, alerts, since = self._situation.limits, self._alerts, self._away_since
         assert since is not None
         if DISTRACTED in alerts.live:
-            if t - self._warned_at >= settings.escalate_s - SLACK_S:
-                alerts.raise_level(t, DISTRACTED, 2, self._evidence("not_back", t - since, since))
+            if t - self._warned_at >= limits.escalate_s - SLACK_S:
+                alerts.set_level(t, DISTRACTED, 2, self._evidence("not_back", t - since, since))
             return
-        if t - since >= settings.long_glance_s - SLACK_S:
+        oldest = t - limits.glances_window_s
+        total_s = sum(g.until - max(g.since, oldest) for g in self._glances if g.until > oldest)
+        if t - since >= limits.long_glance_s - SLACK_S:
             evidence = self._evidence("long_glance", t - since, since)
-        elif (total := self._total_s(t)) >= settings.glances_s - SLACK_S:
-            evidence = self._evidence("many_glances", total, t - settings.glances_window_s)
+        elif overdue is not None:
+            since = overdue.since
+            evidence = self._evidence("low_lids", t - since, since)
+        elif total_s >= limits.glances_s - SLACK_S:
+            evidence = self._evidence("many_glances", total_s, oldest)
         else:
             return
         alerts.start(t, DISTRACTED, since, evidence, level=1)
         self._warned_at = t
-
-    def _total_s(self, t: float) -> float:
-        oldest = t - self._settings.glances_window_s
-        return sum(g.until - max(g.since, oldest) for g in self._glances if g.until > oldest)
 
     def _evidence(self, cause: str, away_s: float, since: float) -> Evidence:
         glances = (glance for glance in self._glances if glance.until >= since)
@@ -133,4 +140,5 @@ class AttentionRule:
             "yaw": round(peak.yaw, 1),
             "pitch": round(peak.pitch, 1),
             "looking": peak.looking,
+            "turned": peak.turned,
         }

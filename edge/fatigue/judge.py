@@ -4,6 +4,7 @@ import time
 
 from edge.events import Event, Summary
 from edge.fatigue import Policy, in_standby
+from edge.fatigue.states import SleepModel
 from edge.feedback import VehicleState
 from edge.observations import Observation
 from edge.settings import Settings
@@ -13,8 +14,8 @@ NOTHING_KNOWN = VehicleState()
 
 
 class Judge:
-    def __init__(self, settings: Settings) -> None:
-        self._policy = Policy(settings.fatigue)
+    def __init__(self, settings: Settings, model: SleepModel | None = None) -> None:
+        self._policy = Policy(settings.fatigue, settings.privacy.withhold_muted, model)
         self.frames = 0
         self._t = 0.0
         self._processor_s = 0.0
@@ -35,11 +36,6 @@ class Judge:
     def set_limits(self, settings: FatigueSettings) -> None:
         """New times and speeds, from the next frame on. Live alerts and what was learnt stay."""
         self._policy.set_limits(settings)
-
-    @property
-    def quiet_s(self) -> float:
-        """No alert can start or end this soon after the last frame, whatever the next ones show."""
-        return self._policy.quiet_s()
 
     def judge(self, observation: Observation, vehicle: VehicleState, began: float) -> list[Event]:
         """`began` is the thread's processor time at which work on this frame started."""

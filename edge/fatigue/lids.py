@@ -1,63 +1,64 @@
-"""One frame's eyes to openness, and to the evidence that they are shut."""
+"""One frame's eyes to their openness, and to the log odds that the lids are shut."""
 
-from math import floor, log, tanh
+from math import floor
 
 from edge.events import EyeReport
-from edge.fatigue.baseline import Baseline
+from edge.fatigue.baseline import ALIKE, LEAST_SHARE, Baseline
+from edge.fatigue.situation import BLINK_S
 from edge.observations import Eye, EyeState
-from edge.settings.fatigue import FatigueSettings
 
 OPEN, CLOSED, UNKNOWN = EyeState.OPEN, EyeState.CLOSED, EyeState.UNKNOWN
 
-TYPICAL_OPEN_GAP = 0.10  # in eye distances; stands in until an open eye has been seen
-LEAST_SHARE_OF_OTHER_EYE = 0.6  # an eye that never opens must not pass for a small open one
+TYPICAL_GAP = 0.10  # in eye distances; half of it is under any real open eye
 MAX_OPENNESS = 2.0
-
-# Log odds that a lid is shut.
-SURE = 4.0  # the most that one reading can say
-SURE_PROBABILITY = 0.982
-BRIGHT_PUPIL = -12.0  # outweighs the other eye too
-PER_OPENNESS_SHUT, PER_OPENNESS_OPEN = 40.0, 25.0  # where the gap is all that there is
-PER_OPENNESS, NEUTRAL_OPENNESS, MOST_FROM_OPENNESS = 6.0, 0.35, 1.5  # beside a probability
-OPENER_EYE_WEIGHT = 2 / 3  # over a half, since one open eye is awake
-
+CLOSED_OPENNESS = 0.25  # where the gap is all that there is; a look down leaves a third or more
+NEUTRAL_OPENNESS, GAP_ODDS = 0.35, 2.0  # what the gap adds to the network's log odds
+SURE = 4.0  # log odds: the most that one frame can prove
+OPEN_UNDER = -0.9  # open needs evidence as much as closed does
 LONE_BLINKS = 2  # after which the eye that took no part is left out
-BLINKS_OF_CREDIT = 3  # more, for an eye that has been seen to shut
-LONGEST_LONE_BLINK_S = 0.5  # and the least time since the last, so that a flicker is one
-UNMOVED_OPENNESS = 0.75
 
 
 class Lid:
     """One eye's baseline and latest reading."""
 
-    __slots__ = ("baseline", "blinks_missed", "odds", "open_gap", "openness", "ratio")
+    __slots__ = ("baseline", "blinks_missed", "odds", "open_gap", "openness", "weight")
 
-    def __init__(self, learning_s: int) -> None:
-        self.baseline = Baseline(learning_s)
+    def __init__(self) -> None:
+        self.baseline = Baseline()
         self.open_gap = 0.0
         """What the gap is measured against: the baseline, within what the other eye allows."""
-        self.ratio = self.openness = self.odds = 0.0
+        self.openness = self.odds = self.weight = 0.0
         self.blinks_missed = 0
+
+    def read(self, eye: Eye, in_eye_distances: bool) -> None:
+        gap, odds = eye.gap, eye.odds
+        if eye.state is UNKNOWN or gap is None:
+            self.weight = 0.0
+            return
+        open_gap = self.open_gap or (TYPICAL_GAP if in_eye_distances else gap)
+        # Rounded before any comparison, so that the unit of the gaps cannot tip one.
+        openness = min(floor(gap / open_gap * 1000 + 0.5001) / 1000, MAX_OPENNESS) if gap > 0 else 0
+        if eye.bright_pupil:
+            odds = -SURE
+        elif odds is not None:
+            odds += GAP_ODDS * max(1 - openness / NEUTRAL_OPENNESS, -1)
+        elif eye.state is CLOSED:
+            odds, openness = 2 * SURE, 0
+        else:
+            odds = 2 * SURE * (1 - openness / CLOSED_OPENNESS)
+        self.openness, self.odds, self.weight = openness, odds, eye.readability
 
 
 class Lids:
     """Reads both eyes of one driver. The attributes describe the latest frame."""
 
-    def __init__(self, settings: FatigueSettings) -> None:
+    def __init__(self) -> None:
+        self.odds: float | None = None
+        """That the lids are shut. None if neither can be read."""
         self.state = UNKNOWN
-        self.undecided = False
-        """While the state is unknown: both lids are in sight, between open and shut."""
-        self.evidence = 0.0
-        """From -1 for surely open to 1 for surely shut."""
-        self.openness = 0.0
-        """The mean of the eyes that are read."""
-        self.widest = 0.0
-        """The openness of the more open eye."""
-        self._closed_openness = settings.closed_openness
-        self._narrowest_gap = settings.narrowest_open_gap
-        self._left = Lid(settings.baseline_learning_s)
-        self._right = Lid(settings.baseline_learning_s)
-        self._left_out: Lid | None = None
+        self.openness = self.widest = 0.0
+        """The mean of the eyes that are read, and that of the more open one."""
+        self._left, self._right = Lid(), Lid()
         self._idle: Lid | None = None
         """The eye that has stayed open while the other is shut."""
         self._lone_s = self._open_s = 0.0
@@ -65,108 +66,82 @@ class Lids:
     def read(
         self, eyes: tuple[Eye, ...], dt: float, in_eye_distances: bool, learn: bool
     ) -> tuple[EyeReport, ...]:
+        self.odds, self.state = None, UNKNOWN
         if not eyes:
-            self.state, self.undecided = UNKNOWN, False
             return ()
-        left, right, learnt_s = self._left, self._right, dt if learn else 0.0
-        one = self._read_eye(eyes[0], left, learnt_s, in_eye_distances)
-        other = self._read_eye(eyes[1], right, learnt_s, in_eye_distances)
-        use_left, use_right = one.state is not UNKNOWN, other.state is not UNKNOWN
-        if use_left and use_right:
-            if self._lone_s or left.odds > 0 or right.odds > 0:
-                self._compare_eyes(dt)
-            else:
-                self._open_s += dt
-        elif eyes[0].shut is None or eyes[1].shut is None:
+        left, right = one, other = self._left, self._right
+        left.read(eyes[0], in_eye_distances)
+        right.read(eyes[1], in_eye_distances)
+        if not (left.weight and right.weight):
             # An eye that comes and goes behind a hand is not blinking alone.
             self._idle, self._open_s = None, 0.0
-        if self._left_out is not None:
-            use_left = use_left and left is not self._left_out
-            use_right = use_right and right is not self._left_out
-        if not use_left:
-            if not use_right:
-                self.state = UNKNOWN
-                self.undecided = eyes[0].shut is not None and eyes[1].shut is not None
-                return one, other
-            left = right
-        elif not use_right:
-            right = left
-        if left.odds > right.odds:
-            left, right = right, left
-        # Where the tracker calls both shut, the opener is only the worse seen: the far one, say.
-        weight = 0.5 if eyes[0].state is CLOSED is eyes[1].state else OPENER_EYE_WEIGHT
-        self.evidence = tanh((right.odds + weight * (left.odds - right.odds)) / 2)
-        self.state = CLOSED if self.evidence > 0 else OPEN
-        self.openness = (left.openness + right.openness) / 2
-        self.widest = left.openness if left.openness > right.openness else right.openness
-        return one, other
+        elif self._lone_s or left.odds > 0 or right.odds > 0:
+            self._compare_eyes(dt)
+        else:
+            self._open_s += dt
+        if not left.weight or left.blinks_missed >= LONE_BLINKS:
+            one = right
+        if not right.weight or right.blinks_missed >= LONE_BLINKS:
+            other = left
+        apart = one is not left or other is not right
+        if one.weight and one.blinks_missed < LONE_BLINKS:
+            # Lids move together, unless each is sure of a wink. One open eye is awake.
+            opener = min(one.odds, other.odds)
+            if opener <= -SURE and max(one.odds, other.odds) >= SURE:
+                odds, apart = opener, True
+            else:
+                odds = (one.weight * one.odds + other.weight * other.odds) / (
+                    one.weight + other.weight
+                )
+            self.odds, self.state = odds, _state(odds, eyes[0].odds is None is eyes[1].odds)
+            self.openness = (one.openness + other.openness) / 2
+            self.widest = max(one.openness, other.openness)
+        learnt_s = dt if learn else 0.0
+        return (
+            self._report(eyes[0], left, apart, learnt_s, in_eye_distances),
+            self._report(eyes[1], right, apart, learnt_s, in_eye_distances),
+        )
 
-    def _read_eye(self, eye: Eye, lid: Lid, learnt_s: float, in_eye_distances: bool) -> EyeReport:
-        state, gap, shut, x, y = eye.state, eye.gap, eye.shut, eye.x, eye.y
+    def _report(
+        self, eye: Eye, lid: Lid, apart: bool, learnt_s: float, in_eye_distances: bool
+    ) -> EyeReport:
+        x, y, gap = eye.x, eye.y, eye.gap
         if x is not None and y is not None:
             # `floor` is several times quicker than `round`.
             x, y = floor(x * 100 + 0.5) / 100, floor(y * 100 + 0.5) / 100
-        if state is UNKNOWN or (gap is None and state is OPEN):
+        if not lid.weight or gap is None:
             return EyeReport(x, y, UNKNOWN, None)
-        if gap is None or gap <= 0:
-            gap = ratio = lid.ratio = 0.0
-        else:
-            open_gap = lid.open_gap or (TYPICAL_OPEN_GAP if in_eye_distances else gap)
-            ratio = lid.ratio = gap / open_gap
-        # Rounded before any comparison, so that the unit of the gaps cannot tip one.
-        openness = floor(ratio * 1000 + 0.5001) / 1000 if ratio < MAX_OPENNESS else MAX_OPENNESS
-
-        if eye.bright_pupil:
-            odds, state = BRIGHT_PUPIL, OPEN
-        elif shut is not None:
-            odds = PER_OPENNESS * (NEUTRAL_OPENNESS - openness)
-            odds = -MOST_FROM_OPENNESS if odds < -MOST_FROM_OPENNESS else odds
-            if 1 - SURE_PROBABILITY < shut < SURE_PROBABILITY:
-                odds += log(shut / (1 - shut))
-            else:
-                odds += SURE if shut > 0.5 else -SURE
-        elif state is CLOSED:
-            odds = SURE
-        else:
-            odds = self._closed_openness - openness
-            odds *= PER_OPENNESS_SHUT if odds > 0 else PER_OPENNESS_OPEN
-            odds = -SURE if odds < -SURE else SURE if odds > SURE else odds
-        lid.odds = odds
-        if state is CLOSED:
-            # Whatever gap is measured across a shut lid is lashes and noise.
-            lid.openness = 0.0
-            return EyeReport(x, y, CLOSED, 0.0)
-        lid.openness = openness
-        if odds > 0 and openness < self._closed_openness:
-            state = CLOSED
-        narrowest = self._narrowest_gap if in_eye_distances else 0.0
+        state = _state(lid.odds, True) if eye.odds is None else self.state
+        if apart and eye.odds is not None:
+            state = _state(lid.odds, False)
+        narrowest = TYPICAL_GAP / 2 * in_eye_distances
         # One wild first frame must not make every later one look shut for good.
-        teaches = state is OPEN or (not lid.baseline.settled and gap > narrowest)
-        if teaches and learnt_s and lid.baseline.learn(gap, learnt_s):
-            self._adopt_baselines(narrowest)
-        return EyeReport(x, y, state, openness)
-
-    def _adopt_baselines(self, narrowest: float) -> None:
-        wider = max(self._left.baseline.gap, self._right.baseline.gap)
-        least = max(narrowest, LEAST_SHARE_OF_OTHER_EYE * wider)
-        for lid in (self._left, self._right):
-            lid.open_gap = max(lid.baseline.gap or wider, least)
+        unproven = not lid.baseline.settled and eye.state is OPEN and gap > narrowest
+        if (lid.odds < 0 or unproven) and learnt_s and lid.baseline.learn(gap, learnt_s):
+            wider = max(self._left.baseline.gap, self._right.baseline.gap)
+            for each in (self._left, self._right):
+                # An eye that never opens must not pass for a small open one.
+                each.open_gap = max(each.baseline.gap or wider, LEAST_SHARE * wider, narrowest)
+        return EyeReport(x, y, state, None if state is UNKNOWN else float(lid.openness))
 
     def _compare_eyes(self, dt: float) -> None:
         """Leaves out an eye that misses the other's blinks: a prosthesis, a palsy, a reflection."""
         opener, shutter = sorted((self._left, self._right), key=lambda lid: lid.odds)
         if shutter.odds > 0:
-            shutter.blinks_missed = -BLINKS_OF_CREDIT
+            shutter.blinks_missed = -LONE_BLINKS
             if opener.odds > 0:
-                opener.blinks_missed = -BLINKS_OF_CREDIT
+                opener.blinks_missed = -LONE_BLINKS
             if not self._lone_s:
-                self._idle = opener if self._open_s >= LONGEST_LONE_BLINK_S else None
-            if opener is not self._idle or opener.odds > 0 or opener.ratio < UNMOVED_OPENNESS:
+                self._idle = opener if self._open_s >= BLINK_S else None
+            if opener is not self._idle or opener.openness < ALIKE:
                 self._idle = None
             self._lone_s, self._open_s = self._lone_s + dt, 0.0
         else:
-            if self._idle is not None and self._lone_s <= LONGEST_LONE_BLINK_S:
+            if self._idle is not None and self._lone_s <= BLINK_S:
                 self._idle.blinks_missed += 1
             self._lone_s = 0.0
-        idlest = max(opener, shutter, key=lambda lid: lid.blinks_missed)
-        self._left_out = idlest if idlest.blinks_missed >= LONE_BLINKS else None
+
+
+def _state(odds: float, exact: bool) -> EyeState:
+    """A trace's gap is exact, so it leaves no doubt between open and closed."""
+    return CLOSED if odds > 0 else OPEN if exact or odds < OPEN_UNDER else UNKNOWN

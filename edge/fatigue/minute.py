@@ -3,19 +3,15 @@
 from collections import deque
 from dataclasses import dataclass
 
-from edge.fatigue.lids import Lids
-from edge.fatigue.segmenter import BlinkShape, Closure
-from edge.fatigue.timing import NEVER, SLACK_S
-from edge.settings.fatigue import FatigueSettings
+from edge.fatigue.blinks import BlinkShape
+from edge.fatigue.lids import CLOSED, Lids
+from edge.fatigue.situation import BLINK_S, NEVER, SLACK_S
+from edge.fatigue.states import LowLids
 
 WINDOW_S = 60
 LEAST_SEEN_S = 10.0  # a share of less time than this says nothing
-BOUT_S = 10.0  # long closures this close together count once, as a fit of sneezes should
-
-# Sparse frames smear a blink. These shares of the frame period, measured by resampling the
-# eyelid traces, bring its shape back to what it would be at their 30 frames a second.
-FITTED_FRAME_S = 1 / 30
-DURATION_SMEAR, REOPENING_SMEAR = 0.5, 1.2
+P80 = 0.2  # PERCLOS counts eyes at least 80% shut
+FITTED_FRAME_S = 1 / 30  # of the traces that drowsiness was fitted on
 
 
 @dataclass(slots=True)
@@ -26,6 +22,7 @@ class Second:
     seen_s: float = 0.0
     perclos_s: float = 0.0
     blinks: int = 0
+    yawns: int = 0
     # The rest leave out what laughing, yawning, sneezing and looking about do to the lids.
     calm_s: float = 0.0
     calm_perclos_s: float = 0.0
@@ -37,20 +34,19 @@ class Second:
 
 
 class LastMinute:
-    def __init__(self, settings: FatigueSettings) -> None:
+    def __init__(self) -> None:
         self.perclos: float | None = None
         self.coverage: float | None = None
         self.blink_rate: float | None = None
         self.stirred_at = NEVER
         """When the face last laughed, yawned or looked about. Episodes since then are calm."""
-        self._settings = settings
-        self._second = Second()
+        self.second = Second()
         self._seconds: deque[Second] = deque()
         self._sums = Second()
-        self._long_closure_at = NEVER
+        self._long_closure_at, self._p80_s = NEVER, 0.0
 
-    def step(self, dt: float, seen: bool, calm: bool, lids: Lids, closure: Closure | None) -> None:
-        second = self._second
+    def step(self, dt: float, seen: bool, calm: bool, lids: Lids, low: LowLids | None) -> None:
+        second = self.second
         second.elapsed_s += dt
         if not seen:
             return
@@ -59,31 +55,38 @@ class LastMinute:
             second.calm_s += dt
             if lids.openness < 1:
                 second.droop_s += (1 - lids.openness) * dt
-        if closure is not None and closure.seen_s >= self._settings.perclos_blink_s - SLACK_S:
-            second.perclos_s += closure.p80_s
-            second.calm_perclos_s += closure.p80_s * (closure.since > self.stirred_at)
-            closure.p80_s = 0.0
+        if low is None:
+            self._p80_s = 0.0
+        elif lids.state is CLOSED:
+            self._p80_s += dt * (lids.widest <= P80)
+            if low.seen_s > BLINK_S + SLACK_S and low.still:
+                self._count_closure(low)
 
-    def add_closure(self, closure: Closure) -> None:
-        long = closure.seen_s > self._settings.long_closure_s + SLACK_S
-        if long and closure.since > max(self.stirred_at, self._long_closure_at + BOUT_S):
-            self._long_closure_at = closure.since
-            self._second.long_closures += 1
+    def _count_closure(self, low: LowLids) -> None:
+        second, calm = self.second, low.since > self.stirred_at
+        second.perclos_s += self._p80_s
+        second.calm_perclos_s += self._p80_s * calm
+        self._p80_s = 0.0
+        # Closures close together count once, as a fit of sneezes should.
+        if calm and low.since > self._long_closure_at + LEAST_SEEN_S:
+            self._long_closure_at = low.since
+            second.long_closures += 1
 
     def add_blink(self, shape: BlinkShape) -> None:
-        if shape.shut_s > self._settings.long_closure_s + SLACK_S:
+        if shape.shut_s > BLINK_S + SLACK_S:
             return  # It is a sign of its own.
-        second = self._second
+        second = self.second
         second.blinks += 1
         if shape.start > self.stirred_at:
-            excess_s, least_s = shape.frame_s - FITTED_FRAME_S, FITTED_FRAME_S
+            # Sparse frames smear a blink, as resampling the traces shows.
+            smear_s = shape.frame_s - FITTED_FRAME_S
             second.calm_blinks += 1
-            second.blink_s += max(shape.duration_s - DURATION_SMEAR * excess_s, least_s)
-            second.reopening_s += max(shape.reopening_s - REOPENING_SMEAR * excess_s, least_s)
+            second.blink_s += max(shape.duration_s - smear_s / 2, FITTED_FRAME_S)
+            second.reopening_s += max(shape.reopening_s - smear_s, FITTED_FRAME_S)
 
     def close_second(self) -> Second:
         """Brings the figures up to date, and hands over the second that has just ended."""
-        second, self._second = self._second, Second()
+        second, self.second = self.second, Second()
         # A wait between frames takes up as much of the window as it lasted.
         waited = min(max(0, round(second.elapsed_s) - 1), WINDOW_S)
         for _ in range(waited):

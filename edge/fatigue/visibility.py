@@ -1,152 +1,160 @@
 """Saying when the driver cannot be judged, and why: `camera_blocked` and `driver_unseen`."""
 
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 
 from edge.events import AlertKind
 from edge.fatigue.alerts import Alerts
 from edge.fatigue.lids import UNKNOWN
-from edge.fatigue.timing import SLACK_S, TICKS_PER_S
+from edge.fatigue.situation import SLACK_S, Situation
 from edge.observations import Eye, Impairment, Observation, View
-from edge.settings.fatigue import FatigueSettings
 
 BLOCKED, UNSEEN, CLEAR = AlertKind.CAMERA_BLOCKED, AlertKind.DRIVER_UNSEEN, View.CLEAR
-GOOD, NO_FACE, ONE_EYE = "good", "no_face", "one_eye_hidden"
-ONE_EYE_SOFT = "one_eye_soft"  # the lens needs focusing, though the other eye can still be read
+GOOD, NO_FACE, ONE_EYE, NEEDS_SEAT = "good", "no_face", "one_eye_hidden", "seat_region_needed"
 ROTATIONS = {0: GOOD, 90: "sideways", 180: "upside_down", 270: "sideways"}
-
-VERDICTS_KEPT = 2 * TICKS_PER_S
 # These do not come and go from frame to frame, so the readings in between are strays.
-LASTING = (
-    Impairment.SUNGLASSES,
-    Impairment.TOO_DARK,
-    Impairment.TOO_SMALL,
-    Impairment.OUT_OF_FOCUS,
-)
-LASTING_VERDICTS = 6  # of those kept
-UNREAD_SHARE = 0.3  # of a tick, for its verdict to be the cause
+LASTING = ("sunglasses", "too_dark", "too_small", "out_of_focus")
+
+VERDICTS_KEPT = 20  # ticks
+TELLING_SHARE = 0.3  # of a tick or of those verdicts, for a cause to count
+STIRRED, POSTER_PACE = 0.06, 6  # eyes that do not even move this many eye distances are told sooner
 
 
 class FaultTimer:
     """Times a fault that may come and go. A glimpse only pauses it; a steady view resets it."""
 
-    def __init__(self, limit_s: float, recovered_s: float) -> None:
+    def __init__(self) -> None:
         self.active = False
-        self.since = 0.0
-        self.faulty_s = 0.0
-        self._limit_s = limit_s - SLACK_S
-        self._recovered_s = recovered_s - SLACK_S
-        self._sound_s = 0.0
+        self.since = self.faulty_s = self._sound_s = 0.0
 
-    def step(self, t: float, dt: float, faulty: bool) -> None:
+    def step(self, t: float, dt: float, faulty: bool, limit_s: float, recovered_s: float) -> None:
         if faulty:
             if not self.faulty_s:
                 self.since = t - dt
-            self.faulty_s = min(self.faulty_s + dt, self._limit_s)
-            self._sound_s = 0.0
-            self.active = self.active or self.faulty_s == self._limit_s
+            self.faulty_s, self._sound_s = min(self.faulty_s + dt, limit_s), 0.0
+            self.active = self.active or self.faulty_s >= limit_s - SLACK_S
             return
         self._sound_s += dt
         self.faulty_s -= dt / 2
-        if self._sound_s >= self._recovered_s or self.faulty_s <= 0:
+        if self._sound_s >= recovered_s - SLACK_S or self.faulty_s <= 0:
             self.faulty_s, self.active = 0.0, False
 
 
-class LeakyBucket:
-    """Time unseen less time seen: steady views must not hide that most of a drive goes unjudged."""
-
-    def __init__(self, limit_s: float) -> None:
-        self.active = False
-        self.level_s = 0.0
-        self._limit_s = limit_s - SLACK_S
-
-    def step(self, dt: float, seen: bool) -> None:
-        self.level_s = min(max(self.level_s + (-dt if seen else dt), 0.0), self._limit_s)
-        self.active = self.level_s > 0 if self.active else self.level_s == self._limit_s
-
-    def drain_to(self, share: float) -> None:
-        self.active, self.level_s = False, share * self._limit_s
-
-
 class VisibilityRule:
-    def __init__(self, settings: FatigueSettings, alerts: Alerts) -> None:
+    def __init__(self, situation: Situation, alerts: Alerts) -> None:
         self.troubled = False
         """Whether a fault is being timed. If not, frames that show the eyes can be skipped."""
         self.doubt: str | None = None
         """Why even the frames that seem to show the eyes are not believed."""
         self.unblinking_s = 0.0
-        self._settings = settings
-        self._alerts = alerts
-        self._blocked = FaultTimer(settings.camera_blocked_s, settings.recovered_s)
-        self._unseen = FaultTimer(settings.driver_unseen_s, settings.recovered_s)
-        self._deficit = LeakyBucket(settings.driver_unseen_s)
+        self._situation, self._alerts = situation, alerts
+        self._blocked, self._unseen = FaultTimer(), FaultTimer()
+        self._deficit_s, self._in_deficit = 0.0, False
+        """Time unseen less time seen: steady views must not hide that most of a drive is unseen."""
         self._verdicts: deque[str] = deque(maxlen=VERDICTS_KEPT)
+        self._unread: deque[str | None] = deque(maxlen=VERDICTS_KEPT)
+        self._causes_s: defaultdict[str, float] = defaultdict(float)
         self._cause, self._unread_s = NO_FACE, 0.0
+        self._rested_at, self._rested_s = 0j, 0.0
+        self._needs_seat = False
 
     @property
     def lost(self) -> bool:
         """Whether the eyes have been out of sight for more than a moment."""
-        return self._unseen.faulty_s >= self._settings.recovered_s
+        return self._unseen.faulty_s >= self._situation.limits.recovered_s
 
     @property
     def picture(self) -> str:
         """The commonest of the latest verdicts."""
         if self.doubt in LASTING:
             return self.doubt
-        verdict = Counter(reversed(self._verdicts)).most_common(1)[0][0]
-        return Impairment.OUT_OF_FOCUS.value if verdict == ONE_EYE_SOFT else verdict
+        return Counter(reversed(self._verdicts)).most_common(1)[0][0]
 
-    def tick(self, dt: float, observation: Observation) -> None:
-        eyes, verdicts = observation.eyes, self._verdicts
-        if self._unread_s > UNREAD_SHARE * dt or not eyes:
-            verdicts.append(self._cause)
-        else:
-            self.unblinking_s += dt
-            if eyes[0].state is not UNKNOWN and eyes[1].state is not UNKNOWN:
-                verdicts.append(ROTATIONS[observation.rotation])
-            else:
-                soft = Impairment.OUT_OF_FOCUS in (eyes[0].impairment, eyes[1].impairment)
-                verdicts.append(ONE_EYE_SOFT if soft else ONE_EYE)
-        self._unread_s, self.doubt = 0.0, None
-        if self.unblinking_s >= self._settings.no_blink_s:
+    def tick(self, dt: float, seen: Observation) -> None:
+        unread = self._unread_s > TELLING_SHARE * dt or not seen.eyes
+        self._unread.append(self._cause if unread else None)
+        self._verdicts.append(self._cause if unread else _verdict(seen))
+        self._unread_s, self.doubt, self._needs_seat = 0.0, None, seen.seat_in_doubt
+        if not unread:
+            self._watch_for_life(dt, *seen.eyes)
+        lifeless_s = max(self.unblinking_s, POSTER_PACE * min(self.unblinking_s, self._rested_s))
+        if lifeless_s >= self._situation.limits.no_blink_s:
             self.doubt = "no_blinks"
-        if self.troubled and sum(counts := [*map(verdicts.count, LASTING)]) >= LASTING_VERDICTS:
-            self.doubt = LASTING[counts.index(max(counts))].value
-        self.troubled = self.troubled or self.doubt is not None
+        if self.troubled:
+            counts = [*map(self._unread.count, LASTING)]
+            if sum(counts) >= TELLING_SHARE * VERDICTS_KEPT:
+                self.doubt = LASTING[counts.index(max(counts))]
+        self.troubled = self.troubled or self.doubt is not None or self._needs_seat
 
-    def step(self, t: float, dt: float, read: bool, view: View, eyes: tuple[Eye, ...]) -> None:
+    def _watch_for_life(self, dt: float, left: Eye, right: Eye) -> None:
+        self.unblinking_s += dt
+        place = complex(left.x or 0.0, left.y or 0.0)
+        apart = abs(complex(right.x or 0.0, right.y or 0.0) - place)
+        if abs(place - self._rested_at) < STIRRED * apart:
+            self._rested_s += dt
+        else:
+            self._rested_at, self._rested_s = place, 0.0
+
+    def step(
+        self, t: float, dt: float, read: bool, judged: bool, seen: Observation, last_low: bool
+    ) -> None:
+        """Shut lids are `judged` only once they sound, so a flicker between the two is no escape.
+
+        `last_low` is whether the lids were down for more than a blink when last seen.
+        """
+        bad_view = not read and seen.view is not CLEAR
         if not read:
             self._unread_s += dt
-            self._cause = view.value if view is not CLEAR else _impairment(eyes)
-        self._time(t, dt, read and self.doubt is None, not read and view is not CLEAR, None)
+            self._cause = seen.view.value if bad_view else _impairment(seen.eyes)
+        cause = self.doubt or (None if judged else NO_FACE if bad_view else self._cause)
+        self._time(t, dt, cause, bad_view, last_low)
 
-    def miss_frames(self, t: float, dt: float) -> None:
-        self._time(t, dt, seen=False, bad_view=False, cause="no_frames")
+    def miss_frames(self, t: float, dt: float, last_low: bool) -> None:
+        self._time(t, dt, "no_frames", False, last_low)
 
-    def _time(self, t: float, dt: float, seen: bool, bad_view: bool, cause: str | None) -> None:
-        blocked, unseen, deficit, alerts = self._blocked, self._unseen, self._deficit, self._alerts
-        blocked.step(t, dt, bad_view)
-        unseen.step(t, dt, not seen)
+    def _time(self, t: float, dt: float, cause: str | None, bad_view: bool, last_low: bool) -> None:
+        blocked, unseen, alerts = self._blocked, self._unseen, self._alerts
+        limits, most_s = self._situation.limits, self._situation.limits.driver_unseen_s
+        blocked.step(t, dt, bad_view, limits.camera_blocked_s, limits.recovered_s)
+        unseen.step(t, dt, cause is not None, most_s, limits.recovered_s)
+        if cause is not None:
+            self._causes_s[cause] += dt
         if blocked.active:
-            deficit.drain_to(0)
-        elif unseen.active and not deficit.active:
-            deficit.drain_to(0.25)  # A steady view ends one long gap, but not a second soon after.
+            self._deficit_s, self._in_deficit = 0.0, False
+        elif unseen.active and not self._in_deficit:
+            self._deficit_s = most_s / 4  # A steady view ends one long gap, but not a second one.
         else:
-            deficit.step(dt, seen)
-        self.troubled = unseen.faulty_s > 0 or blocked.faulty_s > 0 or deficit.level_s > 0
+            self._deficit_s = min(max(self._deficit_s + (dt if cause else -dt), 0.0), most_s)
+            self._in_deficit = self._deficit_s > (0 if self._in_deficit else most_s - SLACK_S)
+        if not (unseen.faulty_s or self._deficit_s):
+            self._causes_s.clear()
+        self.troubled = bool(self._causes_s) or blocked.faulty_s > 0 or self._needs_seat
         if blocked.active:
             # The camera is to blame, so the driver is not.
             alerts.end(t, UNSEEN)
             alerts.start(t, BLOCKED, blocked.since, {"cause": self._cause})
             return
         alerts.end(t, BLOCKED)
-        if not (unseen.active or deficit.active):
+        live, lost = alerts.live.get(UNSEEN), unseen.active or self._in_deficit
+        level = 2 if last_low and lost else None
+        if not (lost or self._needs_seat):
             alerts.end(t, UNSEEN)
-        elif not seen and UNSEEN not in alerts.live:
-            alerts.start(t, UNSEEN, unseen.since, {"cause": cause or self.doubt or self._blame()})
+        elif live is not None:
+            alerts.set_level(t, UNSEEN, level if cause else live.level and level, live.evidence)
+        elif not lost:
+            alerts.start(t, UNSEEN, t, {"cause": NEEDS_SEAT})
+        elif cause is not None:
+            commonest = max(self._causes_s, key=self._causes_s.__getitem__)
+            alerts.start(t, UNSEEN, unseen.since, {"cause": commonest}, level)
 
-    def _blame(self) -> str:
-        causes = Counter(filter({NO_FACE, *Impairment}.__contains__, reversed(self._verdicts)))
-        return causes.most_common(1)[0][0] if causes else NO_FACE
+
+def _verdict(seen: Observation) -> str:
+    """On a picture in which the lids can be read."""
+    if seen.seat_in_doubt or seen.flaw:
+        return seen.flaw.value if seen.flaw else NEEDS_SEAT
+    if all(eye.state is not UNKNOWN for eye in seen.eyes):
+        return ROTATIONS[seen.rotation]
+    soft = _impairment(seen.eyes) == Impairment.OUT_OF_FOCUS
+    return Impairment.OUT_OF_FOCUS.value if soft else ONE_EYE
 
 
 def _impairment(eyes: tuple[Eye, ...]) -> str:

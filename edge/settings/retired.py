@@ -10,9 +10,19 @@ class Retired(NamedTuple):
     """The setting that now takes its value. With none, it is dropped."""
 
 
+NOW_FITTED = """
+    closed_openness narrowest_open_gap baseline_learning_s unknown_spell_s reopened_s
+    nod_closure_s nod_within_s nod_pitch_deg nod_height yawn_opening yawn_s blink_onset_openness
+    blink_openness blink_noise_ratio partial_blink_s long_closure_s perclos_openness
+    perclos_blink_s back_s
+"""
 RETIRED: dict[str, Retired] = {
     "mqtt.journal": Retired("a journal is kept without a broker too", to="journal.file"),
     "mqtt.journal_alerts": Retired(to="journal.alerts"),
+    **{
+        f"fatigue.{name}": Retired("the monitor now decides this by itself; delete the line")
+        for name in NOW_FITTED.split()
+    },
 }
 
 

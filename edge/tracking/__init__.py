@@ -7,6 +7,7 @@ from edge.nets.detector import propose
 from edge.nets.eye_state import EyeStateNetwork
 from edge.nets.head_pose import HeadPoseNetwork
 from edge.tracking import eye_filter
+from edge.tracking.face_change import FaceChange
 from edge.tracking.lid_motion import lid_motion
 
 
@@ -18,6 +19,7 @@ def warm_up() -> None:
     EyeStateNetwork().read_both(blank, 10 + 16j, 22 + 16j, 12 + 0j)
     sample_patch(blank, 16 + 16j, 1 + 0j, np.empty((8, 8), np.float32))
     lid_motion(blank, blank, 0j, 0j, 0j, 1.0)
+    FaceChange().measure(blank, 0.0, 0j, 1 + 0j)
     eye_filter.start(state, 0j, 1 + 0j, 1.0)
     eye_filter.predict(state, 0.0, 1.0)
     eye_filter.correct(state, 0j, 1.0, 1 + 0j, 1.0)

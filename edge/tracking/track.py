@@ -12,7 +12,9 @@ from edge.nets.patch_network import probability
 from edge.observations import Eye, EyeState, Gaze
 from edge.tracking import eye_filter
 from edge.tracking.eye_filter import UNMEASURED
-from edge.tracking.eyelids import BOTH_SHOW_YAW, READABLE_UNDER, SUNGLASSES_OVER, Readings, decide
+from edge.tracking.eyelids import READABLE_UNDER, SUNGLASSES_OVER, Readings, measure_eye
+from edge.tracking.face_change import FaceChange
+from edge.tracking.gaze import GazeMeter
 from edge.tracking.lid_motion import lid_motion
 from edge.visible import PupilLocator
 
@@ -34,6 +36,9 @@ SHARP_PUPIL = 0.025
 FACE_OVER, SURE_OVER, BETTER_THAN_EYES = -1.0, 3.5, 5.0
 """Log odds."""
 PLAINLY_READABLE = 0.15
+BOTH_SHOW_YAW = 25.0
+LOW_LIDS_OVER = -2.0
+"""Log odds, past which the rest of the face is watched for signs of life."""
 OCCLUDED_AFTER_S, UNSURE_FOR_S = 0.15, 5.0
 """With no sign of a face, and with only the faint signs that clutter can give."""
 BLINK_S = 0.4
@@ -65,6 +70,7 @@ class Track:
     def __init__(self, head: Head, t: float) -> None:
         """A head with no score was found by its pupils alone."""
         self._filter = eye_filter.new_filter()
+        self._face, self._gaze = FaceChange(), GazeMeter()
         self._pairs = 0
         self.sure_at, self.head = t, head
         self.place(head, t)
@@ -143,15 +149,20 @@ class Track:
         elif t - self.seen_at > OCCLUDED_AFTER_S:
             self.state = TrackState.OCCLUDED
             return None
-        one, other = eyes = decide(self._readings, self.head, vouched)
-        left, right, velocity, _ = self._estimate
-        one.x, one.y, other.x, other.y = left.real, left.imag, right.real, right.imag
+        (left, right, velocity, _), (first, second) = self._estimate, self._readings
+        one = measure_eye(first, self.head, 0, left, vouched)
+        other = measure_eye(second, self.head, 1, right, vouched)
+        head, readings = self.head, self._readings
+        low = not vouched and (_is_low(one) or _is_low(other))
+        self.face_change = self._face.measure(pixels, t, self.bridge, head.axis) if low else None
+        self.gaze = self._gaze.measure(pixels, readings, head, pair if vouched else None)
+        settled = not low and self.seen_at == t and (self._steady or not vouched)
         if one.state is not OPEN and other.state is not OPEN:
             self.glowing_pupils = 0  # They are reflections.
-        elif one.state is other.state and self.seen_at == t and (self._steady or not vouched):
+        elif settled and one.state is other.state:
             drifted_at = t + MOST_DRIFT * self.size / (abs(velocity) + 1e-9)
             self.holds_until = min((t if vouched else self._posed_at) + POSE_EVERY_S, drifted_at)
-        return eyes
+        return one, other
 
     def _measure_pupils(self, pair: PupilPair) -> tuple[bool, bool]:
         """Whether both are verified, and whether they place the eyes without help."""
@@ -193,7 +204,7 @@ class Track:
             POSE_IN_DOUBT_S if self.seen_at < self._read_at else POSE_EVERY_S
         ):
             self._measure_head(pixels, sensors.head_pose)
-        left, right = self._read_eyes(pixels, sensors.eye_state)
+        left, right = sensors.eye_state.read_both(pixels, *self.eyes, self.head.axis)
         # A lid that has just come down may be a hand, and an eye just lost may have moved.
         lost = min(left.unreadable, right.unreadable) > READABLE_UNDER
         in_doubt = lost or max(left.shut, right.shut) > 0
@@ -203,7 +214,7 @@ class Track:
             expected = self.bridge
             self._measure_head(pixels, sensors.head_pose)
             if abs(self.bridge - expected) > OFF_CENTRE * self.size:
-                left, right = self._read_eyes(pixels, sensors.eye_state)
+                left, right = sensors.eye_state.read_both(pixels, *self.eyes, self.head.axis)
         self._estimate = eye_filter.correct(
             self._filter, left.position, _variance(left), right.position, _variance(right)
         )
@@ -248,14 +259,9 @@ class Track:
             sunglasses=before.sunglasses + gain * (head.sunglasses - before.sunglasses),
         )
 
-    def _read_eyes(self, pixels: Pixels, network: EyeStateNetwork) -> Readings:
-        axis, readings = self.head.axis, []
-        for side, centre in enumerate(self._estimate[:2]):
-            reading = network.read(pixels, centre, axis, side)
-            if reading.unreadable < 0.9 and abs(reading.position - centre) > OFF_CENTRE * self.size:
-                reading = network.read(pixels, reading.position, axis, side)
-            readings.append(reading)
-        return readings[0], readings[1]
+
+def _is_low(eye: Eye) -> bool:
+    return eye.odds is not None and eye.odds > LOW_LIDS_OVER
 
 
 def _variance(reading: EyeReading) -> float:

@@ -9,10 +9,22 @@ import pytest
 from edge.events import Alert, Blink, FrameEvent, Status, Yawn
 from edge.fatigue import Policy
 from edge.feedback import VehicleState
-from edge.observations import Eye, EyeState, HeadPose, Impairment, Mode, Mouth, Observation, View
+from edge.observations import (
+    Eye,
+    EyeState,
+    Gaze,
+    HeadPose,
+    Impairment,
+    Mode,
+    Mouth,
+    Observation,
+    View,
+)
 from edge.settings.fatigue import FatigueSettings
 
 CLOSURES = {"microsleep", "sleep", "unresponsive"}
+SPEECH = 1.2
+"""A usual `face_change` of real people who talk."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +44,13 @@ class Look:
     shut: float | None = None
     """The network's probability, where it is not simply sure of the openness."""
     looking_down: float = 0.0
+    busy: bool = False
+    """The mouth and chin move, as in speech, a laugh or a yawn."""
+    gaze: tuple[float, float] | None = None
+    rigid: bool = False
+    """It does not even sway, like a face on a poster."""
+    flaw: Impairment | None = None
+    seat_in_doubt: bool = False
     bright: bool = False
     impairment: Impairment | None = None
     rotation: int = 0
@@ -148,20 +167,29 @@ class Drive:
     def _observation(self, t, look):
         if not look.face:
             return Observation(t, self._index, driver=self.driver, view=look.view)
-        eyes = (self._eye(280.0, look.left, look), self._eye(350.0, look.right, look))
+        x = 280 + (0.0 if look.rigid else 5 * math.sin(t))
+        eyes = (self._eye(x, look.left, look), self._eye(x + 70, look.right, look))
         yaw, pitch = self.mounting
         head = HeadPose(yaw + look.yaw, pitch + look.pitch, look.roll, look.height)
         mouth = None if look.mouth is None else Mouth(look.mouth, look.smile)
         seen = (t, self._index, Mode.VISIBLE, eyes, head, self.driver, look.view)
-        return Observation(*seen, mouth=mouth, rotation=look.rotation)
+        return Observation(
+            *seen,
+            mouth=mouth,
+            rotation=look.rotation,
+            gaze=look.gaze and Gaze(*look.gaze),
+            face_change=SPEECH if look.busy else 0.0,
+            flaw=look.flaw,
+            seat_in_doubt=look.seat_in_doubt,
+        )
 
     def _eye(self, x, openness, look):
         if openness is None:
-            return Eye(x, 200.0, EyeState.UNKNOWN, None, look.shut, impairment=look.impairment)
+            return Eye(x, 200.0, EyeState.UNKNOWN, None, impairment=look.impairment)
         state, gap = EyeState.OPEN, openness * self.gap + self._random.gauss(0, self._noise)
         if openness == 0:
             state, gap = EyeState.CLOSED, self._random.uniform(0, 0.025)
-        shut = look.shut
-        if shut is None and self._network:
-            shut = 1 / (1 + math.exp(20 * (openness - 0.25)))
-        return Eye(x, 200.0, state, max(0.0, gap), shut, look.looking_down, look.bright)
+        odds = 20 * (0.25 - openness) if self._network else None
+        if look.shut is not None:
+            odds = math.log(look.shut / (1 - look.shut))
+        return Eye(x, 200.0, state, max(0.0, gap), odds, look.looking_down, look.bright)

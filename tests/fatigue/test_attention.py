@@ -135,3 +135,34 @@ def test_a_driver_who_bends_out_of_view_is_distracted_while_the_vehicle_moves(dr
 def test_a_look_down_with_the_eyes_alone_is_a_distraction(drive):
     drive.see(AWAKE, 20).see(lids(0.4, looking_down=0.9), 4)
     assert [(a.kind, a.evidence["looking"]) for a in drive.alerts()] == [("distracted", "down")]
+
+
+AHEAD = Look(gaze=(4, -6))
+
+
+@pytest.mark.parametrize(("gaze", "looking"), [((34, -6), "aside"), ((4, -31), "down")])
+def test_a_look_made_with_the_eyes_alone_is_measured_from_this_drivers_own(drive, gaze, looking):
+    drive.awake(20, AHEAD).awake(4, Look(gaze=gaze)).awake(2, AHEAD)
+    start, end = drive.alerts()
+    assert (start.kind, start.t, end.t) == ("distracted", about(23), about(24.3))
+    assert (start.evidence["looking"], start.evidence["turned"]) == (looking, "eyes")
+    assert drive.frames[-1].gaze == (0, 0)
+
+
+def test_the_evidence_says_when_the_head_turned_too(drive):
+    drive.see(AHEAD, 20).see(Look(yaw=40, gaze=(15, -6)), 4)
+    assert drive.alerts()[0].evidence["turned"] == "head"
+
+
+def test_short_looks_with_the_eyes_alone_add_up(drive):
+    drive.see(AHEAD, 20).repeat(6, (Look(gaze=(4, -31)), 2), (AHEAD, 1))
+    assert [alert.evidence["cause"] for alert in drive.alerts(phase="start")] == ["many_glances"]
+
+
+def test_the_mirrors_and_the_speedometer_raise_nothing(drive):
+    checks = (Look(gaze=(35, -6)), 1), (AHEAD, 4), (Look(gaze=(4, -26)), 1), (AHEAD, 4)
+    assert drive.vehicle_is(speed_kmh=80).see(AHEAD, 10).repeat(10, *checks).alerts() == []
+
+
+def test_eyes_that_stay_on_the_road_while_the_head_turns_a_little_raise_nothing(drive):
+    assert drive.see(AHEAD, 20).see(Look(yaw=24, gaze=(-20, -6)), 10).alerts() == []

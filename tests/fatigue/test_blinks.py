@@ -17,7 +17,7 @@ def test_one_half_shut_frame_is_one_blink(fps, lowest):
 
 
 def test_a_blink_whose_frames_are_all_undecided_counts(drive):
-    assert len(drive.see(AWAKE, 5).see(lids(None, shut=0.45), 0.15).see(AWAKE, 1).blinks) == 1
+    assert len(drive.see(AWAKE, 5).see(lids(0.35, shut=0.45), 0.15).see(AWAKE, 1).blinks) == 1
 
 
 def test_a_slow_reopening_is_not_a_second_blink(drive):

@@ -148,9 +148,44 @@ def test_the_end_of_the_source_ends_the_alarms():
     assert drive.policy.finish() == []
 
 
-@pytest.mark.parametrize(("frames", "kinds"), [(26, set()), (27, {"microsleep"})])
-def test_a_closure_right_at_the_limit_must_outlast_it(frames, kinds):
+@pytest.mark.parametrize(("frames", "kinds"), [(25, set()), (26, {"microsleep"})])
+def test_the_first_and_last_shut_frames_must_be_a_whole_second_apart(frames, kinds):
     assert Drive(25).see(AWAKE, 4).see(SHUT, frames / 25).see(AWAKE, 1).kinds == kinds
+
+
+def test_eyes_that_are_shut_and_hidden_by_turns_alarm(drive):
+    drive.see(AWAKE, 5).repeat(4, (SHUT, 0.9), (EYES_HIDDEN, 1.05))
+    assert drive.starts("microsleep") == [about(7.15)]
+    assert drive.ends("microsleep") == []
+
+
+@pytest.mark.parametrize("blinking", [False, True])
+def test_lids_that_sink_slowly_alarm(blinking):
+    drive = Drive(10).see(AWAKE, 5)
+    for second in range(60):
+        drive.see(lids(1 - 0.8 * second / 60), 0.9)
+        drive.see(SHUT if blinking and second % 4 == 0 else lids(1 - 0.8 * second / 60), 0.1)
+    assert 60 < drive.see(lids(0.2), 10).starts("sleep")[0] < 69
+    assert "unresponsive" in drive.kinds
+
+
+def test_shut_lids_over_a_busy_mouth_are_a_distraction_until_the_face_goes_still(drive):
+    drive.see(AWAKE, 10).see(lids(0.1, shut=0.9, busy=True), 8)
+    assert drive.kinds == {"distracted"}
+    assert drive.starts("distracted") == [about(13)]
+    assert drive.alerts()[0].evidence["cause"] == "low_lids"
+    (asleep,) = drive.see(SHUT, 3).starts("sleep")
+    assert 18 < asleep < 20
+
+
+def test_eyes_that_were_last_seen_low_make_driver_unseen_urgent(drive):
+    drive.see(AWAKE, 10).see(SHUT, 0.7).see(EYES_HIDDEN, 10).see(AWAKE, 10)
+    drive.see(SHUT, 0.2).see(EYES_HIDDEN, 10)
+    starts = [alert for alert in drive.alerts(phase="start") if not alert.continued]
+    assert [(alert.kind, alert.level) for alert in starts] == [
+        ("driver_unseen", 2),
+        ("driver_unseen", None),
+    ]
 
 
 def test_a_longer_covering_does_not_count_as_shut(drive):

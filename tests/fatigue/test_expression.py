@@ -6,6 +6,7 @@ from edge.observations import Impairment
 from tests.fatigue.story import AWAKE, NO_FACE, SHUT, SUNGLASSES, Drive, Look, about, lids
 
 GAPING = Look(mouth=0.55)
+YAWNING = lids(0, shut=0.9, mouth=0.55, busy=True)
 RUBBING = Look(None, 0, impairment=Impairment.EYES_HIDDEN)
 
 
@@ -16,7 +17,7 @@ def test_a_yawn_is_reported_with_its_start_and_duration(drive):
 
 
 def test_a_yawn_behind_a_hand_or_sunglasses_or_at_the_very_end_counts():
-    drive = Drive().see(AWAKE, 5).see(Look(mouth=0.3), 0.3).see(lids(0, mouth=None), 2.5)
+    drive = Drive().see(AWAKE, 5).see(Look(mouth=0.3), 0.3).see(lids(0.5, mouth=None), 2.5)
     drive.see(SUNGLASSES, 2).see(lids(None, mouth=0.5), 2).finish()
     assert [yawn.t for yawn in drive.yawns] == [about(5), about(9.8)]
     assert drive.alerts() == []
@@ -38,11 +39,31 @@ def test_what_is_not_a_yawn(drive, scenes):
     assert drive.see(AWAKE, 5).repeat(1, *scenes).see(AWAKE, 1).yawns == []
 
 
-@pytest.mark.parametrize("look", [lids(0, mouth=0.55), lids(0, mouth=0.25, smile=0.9), RUBBING])
-def test_a_yawn_a_laugh_or_a_rubbed_eye_is_no_microsleep_until_it_is_sleep(drive, look):
-    assert drive.see(AWAKE, 5).see(look, 2.7).see(AWAKE, 2.3).alerts() == []
-    drive.see(look, 4)
-    assert drive.starts("microsleep") == drive.starts("sleep") == [about(13)]
+@pytest.mark.parametrize(
+    "look",
+    [lids(0, mouth=0.55), lids(0, mouth=0.25, smile=0.9), RUBBING],
+    ids=["yawn", "laugh", "rub"],
+)
+def test_a_yawn_a_laugh_or_a_rubbed_eye_is_no_microsleep_but_sounds_at_three_seconds(drive, look):
+    moving = replace(look, shut=0.9, busy=True)
+    assert drive.see(AWAKE, 5).see(moving, 2.7).see(AWAKE, 2.3).alerts() == []
+    assert drive.see(moving, 4).starts("distracted") == [about(13)]
+
+
+@pytest.mark.parametrize("mouth", [0.21, 0.3, 0.6])
+def test_a_still_face_alarms_on_time_though_the_lips_parted_first(drive, mouth):
+    drive.see(AWAKE, 5).see(Look(mouth=mouth), 0.2).see(lids(0, mouth=mouth), 2.9)
+    assert drive.starts("microsleep") == [about(6.2)]
+
+
+def test_an_alarm_in_a_yawn_says_so_until_it_is_too_long_for_one(drive):
+    drive.see(AWAKE, 5).see(GAPING, 0.5).see(lids(0, mouth=0.55), 14).see(AWAKE, 1)
+    assert [(alert.kind, alert.evidence["cause"]) for alert in drive.alerts(phase="start")] == [
+        ("microsleep", "yawn"),
+        ("sleep", "yawn"),
+        ("unresponsive", "eyes_shut"),
+    ]
+    assert {alert.evidence["cause"] for alert in drive.alerts(phase="end")} == {"eyes_shut"}
 
 
 @pytest.mark.parametrize("look", [lids(0.5, mouth=0.3), Look(mouth=0.3, pitch=12)])
@@ -67,7 +88,7 @@ def test_a_glimpse_of_a_mouth_on_a_mask_excuses_no_closure(drive):
 
 
 def test_a_hand_that_rested_on_the_mouth_is_no_mask(drive):
-    drive.see(AWAKE, 10).see(Look(mouth=None), 4).see(GAPING, 0.3).see(lids(0, mouth=0.55), 1.8)
+    drive.see(AWAKE, 10).see(Look(mouth=None), 4).see(GAPING, 0.3).see(YAWNING, 1.8)
     assert (len(drive.see(AWAKE, 1).yawns), drive.alerts()) == (1, [])
 
 
@@ -76,13 +97,9 @@ def test_a_fairly_sure_sleeper_with_a_turned_head_is_alarmed_on_time(drive):
     assert drive.starts("microsleep") == [about(6)]
 
 
-def test_eyes_that_shut_over_an_already_open_mouth_are_yawning(drive):
-    drive.see(AWAKE, 5).see(Look(mouth=0.24), 0.4).see(lids(0, mouth=0.24), 2.5)
-    assert drive.see(AWAKE, 1).alerts() == []
-
-
 def test_slits_in_a_yawn_are_not_yet_sleep_at_three_seconds(drive):
-    assert drive.see(AWAKE, 5).see(lids(0.3, shut=0.8, mouth=0.6), 3.5).see(AWAKE, 1).alerts() == []
+    drive.see(AWAKE, 5).see(lids(0.3, shut=0.8, mouth=0.6, busy=True), 3.5).see(AWAKE, 1)
+    assert drive.kinds == {"distracted"}
 
 
 def test_a_yawner_who_drops_off_and_out_of_view_is_asleep(drive):
@@ -91,7 +108,7 @@ def test_a_yawner_who_drops_off_and_out_of_view_is_asleep(drive):
 
 
 def test_the_eyes_may_shut_before_a_yawn_and_open_after_it(drive):
-    drive.see(AWAKE, 5).see(SHUT, 0.4).see(lids(0, mouth=0.55), 1.2).see(SHUT, 1.1)
+    drive.see(AWAKE, 5).see(SHUT, 0.2).see(YAWNING, 2).see(SHUT, 0.3)
     assert drive.see(AWAKE, 1).alerts() == []
 
 

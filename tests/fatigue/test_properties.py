@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 
 import msgspec
 import pytest
@@ -79,26 +80,46 @@ def test_every_alert_that_starts_ends_once(camera, timeline):
     assert all(alert.duration >= 0 for alert in drive.alerts(phase="end"))
 
 
+LOW_OR_HIDDEN = [
+    *(*ASLEEP, *HIDDEN, *HANGING, SUNGLASSES),
+    *(lids(0, busy=True), lids(0, mouth=0.6, busy=True), lids(0.3, shut=0.55, looking_down=0.4)),
+    *(lids(0.35, shut=0.4), lids(0.2, shut=0.7, yaw=40, busy=True)),
+]
+
+
+def longest_silence(drive, since):
+    """With no alert in force. `drowsy` does not count, as it may be hours old."""
+    live, quiet_since, longest = set(), since, 0.0
+    for alert in (alert for alert in drive.alerts() if alert.kind != "drowsy"):
+        if not live:
+            longest = max(longest, alert.t - quiet_since)
+        live ^= {alert.kind}
+        quiet_since = max(alert.t, since)
+    return longest if live else max(longest, drive.now - quiet_since)
+
+
+@settings(quick, max_examples=150)
+@given(
+    cameras, st.lists(st.tuples(st.sampled_from(LOW_OR_HIDDEN), SECONDS), min_size=1, max_size=6)
+)
+def test_no_sequence_of_low_or_hidden_lids_is_silent_for_ten_seconds(camera, scenes):
+    drive = Drive(*camera).vehicle_is(speed_kmh=80).awake(5)
+    while drive.now < 30:
+        drive.repeat(1, *scenes)
+    assert longest_silence(drive, 5) <= 10
+
+
 @quick
 @given(
     cameras,
-    timelines([*ANY_LOOK, *[AWAKE, ASIDE] * 8]),
-    st.sampled_from([{}, {"microsleep_s": 0.2, "long_glance_s": 0.5, "glances_s": 1.0}]),
+    timelines(ANY_LOOK),
+    st.lists(st.sampled_from([x for x in LOW_OR_HIDDEN if x.left == x.right == 0]), min_size=1),
 )
-def test_no_alert_comes_in_a_time_that_was_called_quiet(camera, timeline, limits):
-    drive, quiet_until = Drive(*camera, **limits), 0.0
-    observe = drive.policy.observe
-
-    def checked(observation, vehicle):
-        nonlocal quiet_until
-        events = observe(observation, vehicle)
-        assert observation.t >= quiet_until or Alert not in map(type, events)
-        quiet_until = max(quiet_until, observation.t + drive.policy.quiet_s())
-        return events
-
-    drive.policy.observe = checked
-    play(camera, [(AWAKE, 2.5), *timeline], drive)
-    assert quiet_until > 2
+def test_lids_that_stay_low_for_three_seconds_always_sound_something(camera, before, looks):
+    drive = play(camera, [*before, "on", "fast"]).see(AWAKE, 3)
+    for look in looks:
+        drive.see(replace(look, view=View.CLEAR), 3.45 / len(looks))
+    assert live_after(drive.events) & {"sleep", "distracted"}
 
 
 @quick

@@ -146,3 +146,27 @@ def test_the_status_says_what_the_camera_sees(look, picture, watching):
 def test_a_moment_of_glare_does_not_change_that(drive):
     drive.repeat(10, (AWAKE, 1), (lids(None, impairment=Impairment.GLARE), 0.3))
     assert {(status.picture, status.watching) for status in drive.statuses} == {("good", "eyes")}
+
+
+def test_the_cause_is_the_commonest_of_the_whole_spell():
+    blurred = lids(None, impairment=Impairment.OUT_OF_FOCUS)
+    (alert,) = Drive().see(AWAKE, 5).see(SUNGLASSES, 5).see(blurred, 5).alerts()
+    assert alert.evidence == {"cause": "sunglasses"}
+
+
+def test_a_face_that_neither_blinks_nor_stirs_is_reported_sooner():
+    (alert,) = Drive(10).see(Look(rigid=True), 45).alerts()
+    assert (alert.t, alert.evidence) == (about(38), {"cause": "no_blinks"})
+
+
+def test_a_picture_with_no_margin_is_not_called_good():
+    status = Drive().see(Look(flaw=Impairment.TOO_DARK), 3.1).statuses[-1]
+    assert (status.state, status.picture) == ("attentive", "too_dark")
+
+
+def test_two_possible_drivers_ask_for_a_seat_region_and_a_sleep_still_alarms(drive):
+    drive.see(AWAKE, 5).see(Look(seat_in_doubt=True), 5).see(lids(0, seat_in_doubt=True), 2)
+    fault, alarm = drive.alerts()
+    assert (fault.t, fault.evidence) == (about(5), {"cause": "seat_region_needed"})
+    assert (alarm.kind, alarm.t) == ("microsleep", about(11))
+    assert drive.see(AWAKE, 2).ends("driver_unseen") == [about(12)]

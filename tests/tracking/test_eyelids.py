@@ -1,13 +1,24 @@
-"""The eye decision: unseen is not closed, and unreadable is not open."""
+"""From the networks to each eye's state: unseen is not closed, and unreadable is not open."""
 
 import pytest
 
-from edge.tracking.eyelids import decide
+from edge.fatigue.lids import Lids
+from edge.tracking.eyelids import measure_eye
 from tests.tracking.readings import HEAD, OPEN, SHUT, UNREADABLE
 
+LOW = OPEN._replace(gap=0.035)
+"""With this gap, the network's odds alone decide."""
 
-def states(left, right, head=HEAD, bright_pupils=False):
-    return [eye.state for eye in decide((left, right), head, bright_pupils)]
+
+def measured(left, right, head=HEAD, bright_pupils=False):
+    return tuple(
+        measure_eye(reading, head, side, reading.position, bright_pupils)
+        for side, reading in enumerate((left, right))
+    )
+
+
+def states(*seen, **how):
+    return [eye.state for eye in Lids().read(measured(*seen, **how), 0.0, True, learn=False)]
 
 
 def test_a_doubtful_lid_goes_with_the_surer_one():
@@ -20,13 +31,13 @@ def test_a_wink_is_not_doubtful():
 
 
 def test_the_near_eye_of_a_turned_head_counts_for_more():
-    left, right = SHUT._replace(shut=2.0), OPEN._replace(shut=-2.5)
+    left, right = LOW._replace(shut=2.0), LOW._replace(shut=-2.5)
     assert states(left, right, HEAD._replace(yaw=35)) == ["closed", "closed"]
     assert states(left, right, HEAD._replace(yaw=-35)) == ["open", "open"]
 
 
 def test_open_needs_evidence():
-    even = OPEN._replace(shut=-0.1)
+    even = LOW._replace(shut=-0.1)
     assert states(even, even) == ["unknown", "unknown"]
 
 
@@ -34,18 +45,14 @@ def test_an_unreadable_eye_has_no_say_in_the_other():
     assert states(UNREADABLE, OPEN._replace(shut=-2.5)) == ["unknown", "open"]
 
 
-def test_one_eye_alone_must_be_surely_shut_unless_the_head_is_turned():
-    doubtful = SHUT._replace(shut=1.0)
-    assert states(doubtful, UNREADABLE) == ["unknown", "unknown"]
-    assert states(SHUT, UNREADABLE) == ["closed", "unknown"]
-    assert states(doubtful, UNREADABLE, HEAD._replace(yaw=45)) == ["closed", "unknown"]
+def test_one_eye_alone_counts_as_much_as_both():
+    assert states(SHUT._replace(shut=1.0), UNREADABLE) == ["closed", "unknown"]
 
 
 def test_a_reflection_in_one_lens_is_no_open_eye():
-    faintly_open = OPEN._replace(shut=-1.5)
-    assert states(faintly_open, UNREADABLE) == ["unknown", "unknown"]
-    assert states(faintly_open, UNREADABLE, HEAD._replace(yaw=45)) == ["open", "unknown"]
-    assert states(UNREADABLE, faintly_open, HEAD._replace(yaw=45)) == ["unknown", "unknown"]
+    glaring = OPEN._replace(unreadable=0.9, glare=0.9)
+    assert states(glaring, SHUT) == ["unknown", "closed"]
+    assert measured(glaring, SHUT)[0].impairment == "glare"
 
 
 def test_a_faint_lid_is_shut_in_a_noisy_picture_but_not_at_the_edge_of_a_covering():
@@ -78,7 +85,7 @@ def test_dark_rims_round_clear_eyes_are_no_sunglasses():
     ],
 )
 def test_unknown_eyes_name_their_cause(cause, reading, head):
-    eyes = decide((reading, reading), head, bright_pupils=False)
+    eyes = measured(reading, reading, head)
     assert [(eye.state, eye.impairment) for eye in eyes] == [("unknown", cause)] * 2
 
 

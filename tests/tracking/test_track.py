@@ -1,5 +1,6 @@
 """One track, measured by scripted networks and pupils at 50 frames a second."""
 
+import numpy as np
 from pytest import approx
 
 from edge.infrared import Pupil, PupilPair
@@ -7,6 +8,9 @@ from edge.tracking.track import Sensors, Track, TrackState
 from tests.tracking.readings import HEAD, LEFT, OPEN, RIGHT, SHUT, UNREADABLE
 
 NO_FACE = HEAD._replace(score=-8.0)
+
+
+BLANK = np.zeros((200, 260), np.uint8)
 
 
 class Scene:
@@ -21,6 +25,9 @@ class Scene:
         self.looks += 1
         return self.head._replace(left=LEFT + self.shift, right=RIGHT + self.shift)
 
+    def read_both(self, pixels, left, right, axis):
+        return self.read(pixels, left, axis, 0), self.read(pixels, right, axis, 1)
+
     def read(self, pixels, centre, axis, side):
         self.looks += 1
         return self.eyes[side]._replace(position=(LEFT, RIGHT)[side] + self.shift)
@@ -34,7 +41,7 @@ class Scene:
                 found = self.pupil_variance, 1.0, True, True, True, 5.0
                 pair = PupilPair(*(Pupil(at, *found) for at in places))
             self.track.predict(self.t)
-            eyes = self.track.follow(None, Sensors(self, self, None), pair, use_ipd=False)
+            eyes = self.track.follow(BLANK, Sensors(self, self, None), pair, use_ipd=False)
         return eyes and [eye.state for eye in eyes]
 
 

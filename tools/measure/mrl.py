@@ -6,7 +6,7 @@ They are single eyes, which the monitor cannot take, so this runs its eye-state 
 import numpy as np
 
 from edge.nets.eye_state import EyeStateNetwork
-from edge.tracking.eyelids import READABLE_UNDER, SHUT_OVER
+from edge.tracking.eyelids import READABLE_UNDER
 from tools.data import MRL_EYE_DISTANCE, MRL_HELD_OUT, data_folder
 
 
@@ -18,7 +18,7 @@ def main() -> None:
         network.read(image, 23.5 + 23.5j, complex(MRL_EYE_DISTANCE), side=0)
         for image in mrl["image"]
     ]
-    right = np.array([reading.shut <= SHUT_OVER for reading in readings]) == mrl["open"]
+    right = np.array([reading.shut <= 0 for reading in readings]) == mrl["open"]
     read = np.array([reading.unreadable < READABLE_UNDER for reading in readings])
     groups = {"all": np.ones_like(read), "no glasses": mrl["glasses"] == 0}
     groups["glasses"] = mrl["glasses"] == 1

@@ -94,9 +94,9 @@ def main() -> None:
     if args.mediapipe:
         board = Board({name: figure for name, figure in board.items() if "distracted" not in name})
     elif not (args.parts or args.only or args.quick or args.show):
-        from tools.measure.drowsiness import held_out_auc  # It imports edge.
+        from tools.fit.drowsiness import left_out, watch_all  # It imports edge.
 
-        board.add("Drowsiness AUC, of 100", held_out_auc(), 1, [], 75, good=True)
+        board.add("Drowsiness AUC, of 100", left_out(watch_all())[0], 1, [], 75, good=True)
     columns = {args.name: board.column()}
     columns |= {name: parts.score(chosen, load_runs(name)).column() for name in args.beside}
     stored = () if args.only else ["quick"] if args.quick else [RELEASE, PEER]

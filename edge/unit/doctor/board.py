@@ -86,9 +86,7 @@ def check_uart(settings: Settings, devices: Path) -> Iterator[Finding]:
     for port in _header_ports(settings):
         device = (devices / Path(port).name).resolve()
         if not device.exists():
-            problem = (
-                "is off. Add enable_uart=1 to config.txt, or dtparam=uart0=on on a Pi 5"
-            )
+            problem = "is off. Add enable_uart=1 to config.txt, or dtparam=uart0=on on a Pi 5"
         elif device.name == "ttyAMA10":
             problem = "is a Pi 5's debug connector. Use /dev/ttyAMA0, with dtparam=uart0=on"
         elif device == (devices / "serial1").resolve():

@@ -1,0 +1,252 @@
+"""The one filter of the driver's state. Alarms, blinks, yawns and PERCLOS all read it.
+
+With no spell in progress the driver's eyes are open. A spell of low lids is a blink, a sleep or a
+look down, and a spell with the mouth open may be a yawn. Each spell has the log odds that it still
+lasts. Frames add their evidence to those odds, and time takes from them: fast while the spell is
+as young as a blink, and slowly after that. An unreadable frame only lets time pass.
+"""
+
+from functools import cache
+from math import exp, log, tanh
+from operator import mul
+from typing import NamedTuple
+
+from edge.events import Yawn
+from edge.fatigue.lids import OPEN, SURE, UNKNOWN, Lids
+from edge.fatigue.posture import DROP_DEG, TILT_DEG, Posture
+from edge.fatigue.situation import BLINK_S, MOMENT_S, SLACK_S, TICK_S, Situation
+from edge.models.fitted import load_fitted
+from edge.observations import HeadPose, Mouth, Observation
+
+ERROR_LASTS_S = 0.13  # frames closer together repeat one error, so each counts for less
+ENDINGS_PER_S = 0.05  # of a spell that is a second old; it goes with the inverse square of its age
+SIGNS_FADE_S = 1.5
+
+# The gap between the lips, in eye distances. Speech stays under the second.
+AJAR, WIDE = 0.2, 0.38
+YAWN_S, LONGEST_YAWN_S = 1.0, 10.0
+GRIN = 0.75  # a yawn can draw the corners of the mouth back as far as a faint smile does
+NARROWED, STARING = 0.7, 1.15  # the openness of eyes in a yawn, and in a shout
+
+
+class Signs(NamedTuple):
+    """What tells a sleep from a look down. All but the first two are 0 for a still sleeper."""
+
+    lids: float
+    age: float
+    face_change: float
+    looking_down: float
+    head_down: float
+    head_turned: float
+    unlike_blinks: float
+
+
+class SleepModel(NamedTuple):
+    """Fitted by `tools.fit.states`."""
+
+    weights: list[float]
+    bias: float
+    still_under: float
+    """The `face_change` of a still face."""
+
+
+@cache
+def shipped_model() -> SleepModel:
+    return SleepModel(**load_fitted("states"))
+
+
+def probability(log_odds: float) -> float:
+    return (1 + tanh(log_odds / 2)) / 2
+
+
+class Spell:
+    def __init__(self, since: float) -> None:
+        self.since = since
+        self.odds = 0.0
+        self.length_s = 0.0
+        """From its first frame to its latest, less the longer times out of sight."""
+        self.seen_s = self.unseen_s = 0.0
+        self.hidden_s = 0.0
+        """How long it has now been out of sight."""
+        self.denied_at: float | None = None
+        """The first of the frames against it that have lasted until now."""
+        self._between_s = 0.0
+
+    def lasts(self, t: float, dt: float, evidence: float | None) -> bool:
+        """Takes one frame's log odds. Only a frame that shows the opposite ends a spell."""
+        age = min(max(self.seen_s, TICK_S), 1.0)
+        lasting = probability(self.odds) * exp(-ENDINGS_PER_S * max(dt, SLACK_S) / age**2)
+        self.odds = log(max(lasting, SLACK_S) / (1 - lasting))
+        if evidence is None:
+            self.unseen_s += dt
+            self.hidden_s += dt
+            self._between_s = self._between_s + dt if self.hidden_s < MOMENT_S else 0.0
+            return True
+        weighed = min(max(evidence, -SURE), SURE) * min(dt, TICK_S) / ERROR_LASTS_S
+        self.hidden_s = 0.0
+        if evidence <= 0:
+            self.odds += weighed
+            self._between_s += dt
+            self.denied_at = t if self.denied_at is None else self.denied_at
+            return self.odds > 0
+        self.odds = max(self.odds, 0.0) + weighed
+        self.length_s += (self._between_s + dt) * (t > self.since)
+        self.seen_s += dt
+        self._between_s, self.denied_at = 0.0, None
+        return True
+
+
+class LowLids(Spell):
+    def __init__(self, since: float, upright: HeadPose | None) -> None:
+        super().__init__(since)
+        self.upright = upright
+        """The head when the lids fell, which a drop is measured from."""
+        self.signs = Signs._make(0.0 for _ in Signs._fields)
+        """Their means, in which the latest frames count most."""
+        self.asleep = 0.0
+        """The probability that this is sleep, and no look down or laugh."""
+        self.still = True
+        self.dropped = self.yawned = self.slumped = False
+        """The last is a head that hangs with the lids never seen."""
+        self.stirred = False
+        self.answered_s = 0.0
+
+    @property
+    def no_blink(self) -> float:
+        """The probability, from its duration alone."""
+        return min(self.seen_s / BLINK_S + self.slumped, 1.0) ** 2
+
+
+class Gape(Spell):
+    wide_s = grinning_s = 0.0
+    wide = False
+
+
+class StateFilter:
+    def __init__(self, situation: Situation, model: SleepModel | None = None) -> None:
+        self.low: LowLids | None = None
+        self.gape: Gape | None = None
+        self.laughing = False
+        self._situation, self._model = situation, model or shipped_model()
+        self._hanging_s, self._watched_down = 0.0, False
+        self._resting_mouth = 0.0
+
+    @property
+    def yawning(self) -> bool:
+        gape = self.gape
+        return gape is not None and gape.wide_s > 0 and gape.length_s < LONGEST_YAWN_S
+
+    def step(
+        self, t: float, dt: float, seen: Observation, lids: Lids, posture: Posture, blink: float
+    ) -> None:
+        """For each frame with low lids, or in a spell of them. `blink` is a blink's usual odds."""
+        low = self.low = self.low or LowLids(t, seen.head)
+        if not low.lasts(t, dt, lids.odds):
+            self.low = None
+            return
+        if seen.head is not None:
+            low.upright = low.upright or seen.head
+            low.dropped = not posture.ahead if low.slumped else posture.has_dropped(low.upright)
+        low.yawned = low.yawned or self.yawning
+        if lids.odds is None:
+            self._pass_time(low, t, dt, seen.head is not None, posture)
+        else:
+            self._weigh(low, dt, _signs(low, seen, lids.odds, posture, blink))
+
+    def _weigh(self, low: LowLids, dt: float, signs: Signs) -> None:
+        model, share = self._model, min(dt / min(low.length_s + dt or 1.0, SIGNS_FADE_S), 1.0)
+        means = (mean + share * (new - mean) for mean, new in zip(low.signs, signs, strict=True))
+        low.signs = Signs._make(means)._replace(age=signs.age)
+        low.asleep = probability(model.bias + sum(map(mul, model.weights, low.signs)))
+        low.still = low.signs.face_change < model.still_under
+
+    def _pass_time(
+        self, low: LowLids, t: float, dt: float, head_in_view: bool, posture: Posture
+    ) -> None:
+        """Out of sight, a head that dropped keeps the count going, and one that answers ends it."""
+        limits = self._situation.limits
+        if low.dropped and not (low.yawned and posture.ahead):
+            whole_s = t - low.since
+            low.length_s = max(low.length_s, low.seen_s + (whole_s - low.seen_s) * low.no_blink)
+        if head_in_view:
+            turned = low.stirred or abs(posture.head.yaw) >= TILT_DEG
+            low.stirred = turned and low.hidden_s > limits.recovered_s
+            back = (low.stirred or low.slumped) and posture.ahead and not low.dropped
+            low.answered_s = low.answered_s + dt if back else 0.0
+        only_a_blink = low.no_blink < 0.5 and low.length_s < limits.microsleep_s
+        if (
+            low.answered_s >= limits.recovered_s
+            or (only_a_blink and low.hidden_s > limits.sleep_s)
+            or (self._situation.vehicle.stopped and low.hidden_s > limits.alarm_hold_s)
+        ):
+            self.low = None
+
+    def watch_head(self, t: float, dt: float, lids: Lids, posture: Posture) -> None:
+        """With the lids unreadable, a head that sinks or rolls and stays there is slumped."""
+        limits = self._situation.limits
+        if lids.state is not UNKNOWN or (posture.ahead and not posture.moving):
+            self._watched_down = lids.state is OPEN  # Such eyes lead the head down to something.
+        down = posture.head.pitch <= -limits.away_down_deg and not self._watched_down
+        hanging = lids.state is UNKNOWN and (posture.rolled or down)
+        # A pose that leaps about is of hands over a face.
+        self._hanging_s = max(self._hanging_s + (dt if hanging else -2 * dt) - posture.jumped, 0.0)
+        hung_s, low = self._hanging_s, self.low
+        if hung_s >= limits.slump_s - SLACK_S and (low is None or low.length_s < limits.sleep_s):
+            low = self.low = low or LowLids(t - hung_s, None)
+            low.length_s = low.unseen_s = hung_s
+            low.slumped = low.dropped = low.still = True
+            low.odds, self._hanging_s = SURE, 0.0
+
+    def watch_mouth(
+        self, t: float, dt: float, mouth: Mouth | None, lids: Lids, posture: Posture
+    ) -> Yawn | None:
+        """The yawn that has just ended, if one has."""
+        gape, evidence, opening = self.gape, None, 0.0
+        self.laughing = mouth is not None and mouth.smile >= GRIN
+        if mouth is not None:
+            # A dark beard or a printed mask always looks open.
+            change = min(mouth.opening - self._resting_mouth, AJAR)
+            self._resting_mouth += change * dt / LONGEST_YAWN_S
+            opening = mouth.opening - max(self._resting_mouth - AJAR / 2, 0.0)
+            evidence = SURE if opening >= AJAR else -SURE
+            if gape is None and evidence > 0:
+                gape = self.gape = Gape(t)
+        if gape is None:
+            return None
+        if not gape.lasts(t, dt, evidence) or gape.hidden_s > LONGEST_YAWN_S / 2:
+            return self.end_gape()
+        openness = 1.0 if lids.odds is None else lids.openness
+        straining = openness < NARROWED or posture.head.pitch > DROP_DEG / 2
+        if mouth is not None:
+            gape.wide = opening >= (WIDE * NARROWED if straining else WIDE)
+        else:  # A polite yawn goes on behind a hand.
+            gape.wide, gape.length_s = gape.wide or openness < NARROWED, t - gape.since
+        # The mouth of a lowered face is too foreshortened to measure.
+        gape.wide_s += dt * (gape.wide and openness <= STARING and not posture.lowered)
+        gape.grinning_s += dt * self.laughing
+        return None
+
+    def end_gape(self) -> Yawn | None:
+        gape, yawning, self.gape = self.gape, self.yawning, None
+        if gape is None or not yawning or gape.wide_s < YAWN_S - SLACK_S:
+            return None
+        laughed = gape.grinning_s >= gape.length_s / 2
+        return None if laughed else Yawn(round(gape.since, 3), round(gape.length_s, 3))
+
+
+def _signs(low: LowLids, seen: Observation, odds: float, posture: Posture, blink: float) -> Signs:
+    """Each is bounded, so that none can outweigh all the others."""
+    left, right = seen.eyes
+    if left.odds is None and right.odds is None:
+        odds *= 2  # A trace's gap is exact.
+    # The head and the look of the lids matter only as far as the lids are unsure.
+    unsure = probability(SURE - odds)
+    return Signs(
+        lids=min(max(odds / SURE, -1.0), 2.0),
+        age=min(max(low.length_s - 1, 0.0) / (BLINK_S - TICK_S), 1.0),
+        face_change=max(seen.face_change or 0.0, 0.0),
+        looking_down=unsure * ((left.looking_down + right.looking_down) / 2) ** 0.5,
+        head_down=unsure * min(max(-posture.head.pitch / DROP_DEG, 0.0), 1.0),
+        head_turned=unsure * min(abs(posture.head.yaw) / TILT_DEG, 1.0),
+        unlike_blinks=unsure * min(max((blink - odds) / SURE - 0.5, 0.0), 1.0),
+    )
