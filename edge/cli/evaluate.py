@@ -1,6 +1,5 @@
 """`lidwatch evaluate`."""
 
-import math
 from pathlib import Path
 
 import click
@@ -9,9 +8,9 @@ from edge.cli.options import chosen_settings, config_option
 
 
 def _speed(text: str) -> float:
-    if not (math.isfinite(speed := float(text)) and 0 <= speed <= 300):
+    if not 0 <= float(text) <= 300:
         raise ValueError("it must be from 0 to 300")
-    return speed
+    return float(text)
 
 
 @click.command("evaluate")

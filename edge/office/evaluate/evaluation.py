@@ -46,8 +46,8 @@ class Evaluation:
         """A video that cannot be scored does not stop the others, but the run then fails."""
         videos = folder.labelled_videos(self.videos)
         Monitor(self.settings)  # Models that cannot be loaded are no fault of a video.
-        if not (self.videos / folder.SPANS).exists():
-            log.warning("%s has no spans.csv, so every driver counts as awake", self.videos)
+        if not any(videos.values()):
+            log.warning("%s has no spans.csv with rows, so all drivers count as awake", self.videos)
         self._clear_output()
         with (self.output / FINDINGS).open("w", 1, "utf-8-sig", "replace", "") as file:
             table = csv.writer(file)
@@ -74,7 +74,8 @@ class Evaluation:
         with _progress(f"Playing video {place}") as advance:
             run = folder.play(self.videos / name, labels, self.settings, self.speed_kmh, advance)
         found = sorted(rules.findings(run, labels), key=lambda finding: finding.t)
-        wrong, rows = [finding for finding in found if finding.wrong], []
+        wrong = [finding for finding in found if finding.wrong]
+        rows: list[tuple[str, ...]] = []
         sheets = self._draw(name, run, wrong) if wrong and self.with_sheets else {}
         name = name.encode(errors="replace").decode()
         for finding in found:

@@ -35,13 +35,15 @@ Advance = Callable[[float], None]
 
 
 def labelled_videos(folder: Path) -> dict[str, Labels]:
-    """Every video under the folder, by name. Those that `spans.csv` leaves out have no labels."""
-    labels = read_spans(folder / SPANS) if (folder / SPANS).exists() else {}
+    """Every video under the folder, by name. A subfolder may have its own `spans.csv`."""
     files = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
-    for name in labels:
-        if name not in files:
-            where = f"{folder / SPANS}: line {labels[name][0].line}"
-            raise InputError(f"{where}: there is no file {name!r} in {folder}")
+    labels: dict[str, Labels] = {}
+    for table in sorted(name for name in files if Path(name).name.lower() == SPANS):
+        for file, own in read_spans(folder / table).items():
+            if (name := (Path(table).parent / file).as_posix()) not in files:
+                where = f"{folder / table}: line {own[0].line}"
+                raise InputError(f"{where}: there is no file {name!r} in {folder}")
+            labels.setdefault(name, Labels()).extend(own)
     if not (names := sorted(name for name in files if name in labels or _is_video(folder, name))):
         raise InputError(f"{folder}: there is no video in it")
     return {name: labels.get(name, Labels()) for name in names}

@@ -92,6 +92,13 @@ def test_a_damaged_video_fails_the_run_but_the_others_are_scored(evaluate, tmp_p
     assert line(done, "Error:") == "1 of 2 videos could not be scored"
 
 
+def test_a_subfolder_keeps_its_own_labels(evaluate, tmp_path):
+    (tmp_path / "videos/monday").mkdir()
+    (tmp_path / "videos/nap.avi").rename(tmp_path / "videos/monday/nap.avi")
+    (tmp_path / "videos/monday/Spans.CSV").write_text(HEADER + "nap.avi,shut,2,4\n")
+    assert line(evaluate(None, "--no-sheets"), "Closures alarmed on time").startswith("1 of 1")
+
+
 def test_labels_that_fit_no_video_are_refused(evaluate, caplog):
     done = evaluate("nap.mp4,shut,2,4\n")
     assert (done.exit_code, "line 2: there is no file 'nap.mp4'" in done.output) == (1, True)
