@@ -109,12 +109,18 @@ HALF_COVERED = {
     "eyes": (unread(335, Impairment.OUT_OF_FOCUS), RIGHT),
     "head": HeadPose(40, 0, 20, 3),
 }
+BLURRED_BY_A_COVER = SEEN["One eye hidden"] | {"flaw": Impairment.OUT_OF_FOCUS}
 SOFT = {"eyes": (LEFT, RIGHT), "flaw": Impairment.OUT_OF_FOCUS}
 
 
 @pytest.mark.parametrize(
     ("expected", "fields"),
-    [*SEEN.items(), ("One eye hidden", HALF_COVERED), ("Out of focus", SOFT)],
+    [
+        *SEEN.items(),
+        ("One eye hidden", HALF_COVERED),
+        ("One eye hidden", BLURRED_BY_A_COVER),
+        ("Out of focus", SOFT),
+    ],
 )
 def test_what_the_tracker_reports_reaches_the_page(page, shots, expected, fields):
     view, trip = LiveView(SIM, None), Judge(SIM)

@@ -35,15 +35,17 @@ def build_report(paths: list[Path], page: Path, period: Period, fleet: bool = Fa
             history, trips = UnitHistory.of(name, runs, period, "camera" in spool.sources)
             if len(trips) == 1 and not fleet:
                 clips = _keep_clips(site, trips[0], site.folder_link)
-                values = {"file": files[0].path.name, "notes": notes, "clips": clips}
-                site.publish(pages.trip_page(trips[0], history.rows[0], period, **values))
+                row, first = history.rows[0], files[0].path.name
+                text = pages.trip_page(trips[0], row, period, file=first, notes=notes, clips=clips)
+                site.publish(text)
                 break
             if not histories:
                 site.add("alerts.csv", tables.heading("alerts"))
             histories.append(history)
             for trip, row in zip(trips, history.rows, strict=True):
-                values = {"home": site.page_link, "clips": _keep_clips(site, trip, "")}
-                site.add(row.page, pages.trip_page(trip, row, period, **values))
+                clips = _keep_clips(site, trip, "")
+                text = pages.trip_page(trip, row, period, home=site.page_link, clips=clips)
+                site.add(row.page, text)
                 site.add("alerts.csv", tables.as_csv(tables.alert_rows(trip, row.page, period)))
         else:
             _publish_fleet(site, Fleet(histories, period), notes)

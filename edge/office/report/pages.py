@@ -100,8 +100,13 @@ def fleet_page(
     # A driver with no ID may be the one who slept. Then only the vehicle can be named.
     by_driver = named and named[0][1].gravity >= fleet.totals.gravity
     kind, ranks = ("driver", named) if by_driver else ("vehicle", fleet.vehicles)
-    own = {"named": named, "first_kind": kind, "first_ranks": ranks, "notes": fleet.caveats}
-    own |= {"drivers": fleet.drivers, "vehicles": fleet.vehicles, "units": fleet.units}
+    own: dict[str, object] = {"named": named, "first_kind": kind, "first_ranks": ranks}
+    own |= {
+        "notes": fleet.caveats,
+        "drivers": fleet.drivers,
+        "vehicles": fleet.vehicles,
+        "units": fleet.units,
+    }
     own |= {"totals": fleet.totals, "summary": summary(fleet.totals, "Drivers", len(fleet.needy))}
     return render(template, folder=folder, **_shared(fleet, fleet.rows) | own | values)
 
@@ -113,7 +118,7 @@ def member_page(
     totals = fleet.totals_of[kind][name]
     unit = fleet.unit_named[name] if kind == "vehicle" else None
     who = "This driver" if kind == "driver" and name else "Drivers"
-    own = {"kind": kind, "name": name, "unit": unit, "totals": totals}
+    own: dict[str, object] = {"kind": kind, "name": name, "unit": unit, "totals": totals}
     own["summary"] = summary(totals, who, int(bool(unit and unit.needs_attention)))
     return render(template, folder="", **_shared(fleet, fleet.rows_of[kind, name]) | own | values)
 

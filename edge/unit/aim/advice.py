@@ -87,22 +87,23 @@ VERDICTS = {
 class Adviser:
     def __init__(self) -> None:
         self._t, self._region = inf, WHOLE
+        self._verdict: Advice | None = None
 
     def advise(self, shot: Snapshot, pictures: dict[str, Pixels], region: Region) -> list[Advice]:
         seen, t = shot.observation, shot.observation.t
         if region != self._region or not 0 <= t - self._t < ANGLE_S:
             self._start(t, new_region=region != self._region and t >= self._t)
-        faults = set(_mounting(shot, pictures, region))
+        faults, verdict = set(_mounting(shot, pictures, region)), _verdict(shot, region)
         self._weigh(faults, t - self._t, eyes_seen := bool(eye_places(seen)))
         self._t, self._region = t, region
         if ASKEW in faults and not self._lasting.get(ASKEW):
             self._excused_until = t + TURN_ECHO_S
-        verdict = _verdict(shot, region)
         if t >= self._excused_until or (eyes_seen and not verdict):
             self._verdict = verdict
-        flaw = seen.flaw and VERDICTS[seen.flaw]
-        lasting = filter(self._lasting.get, self._lasting)
-        problems = [seen.seat_in_doubt and WHICH_FACE, self._verdict, flaw, *lasting]
+        # A cover blurs the picture too, so the flaw is not added to the news of a hidden eye.
+        flaw = VERDICTS[seen.flaw] if seen.flaw and (eyes_seen or not self._verdict) else None
+        problems = [WHICH_FACE if seen.seat_in_doubt else None, self._verdict, flaw]
+        problems += filter(self._lasting.get, self._lasting) if self._verdict != WAITING else ()
         advice = list(dict.fromkeys(filter(None, problems))) or [GOOD]
         if fault := shot.alerts.get(AlertKind.HARDWARE_FAULT):
             advice.append(Advice("Equipment fault", str(fault.evidence.get("cause", ""))))
@@ -110,7 +111,7 @@ class Adviser:
 
     def _start(self, t: float, new_region: bool) -> None:
         self._t, self._watched_s, self._excused_until = t, 0.0, t + TURN_ECHO_S * new_region
-        self._verdict: Advice | None = WAITING
+        self._verdict = WAITING
         self._levels: dict[Advice, float] = {}
         self._lasting: dict[Advice, bool] = {}
 
