@@ -103,7 +103,7 @@ class Adviser:
         # A cover blurs the picture too, so the flaw is not added to the news of a hidden eye.
         flaw = VERDICTS[seen.flaw] if seen.flaw and (eyes_seen or not self._verdict) else None
         problems = [WHICH_FACE if seen.seat_in_doubt else None, self._verdict, flaw]
-        problems += filter(self._lasting.get, self._lasting) if self._verdict != WAITING else ()
+        problems += [fault for fault, on in self._lasting.items() if on and verdict != WAITING]
         advice = list(dict.fromkeys(filter(None, problems))) or [GOOD]
         if fault := shot.alerts.get(AlertKind.HARDWARE_FAULT):
             advice.append(Advice("Equipment fault", str(fault.evidence.get("cause", ""))))
