@@ -56,9 +56,8 @@ class Commands(click.Group):
         except click.UsageError as error:
             from edge.capture.source import without_passwords
 
-            error.message = without_passwords(error.message)
-            error.ctx = None  # One line, without the usage text.
-            raise
+            # One line, without the usage text.
+            raise click.UsageError(without_passwords(error.format_message())) from None
         except KeyboardInterrupt:
             ctx.exit(130)
 

@@ -48,6 +48,7 @@ class Policy:
         self._status_due = 0.0
         self._tick_due = self._ticked_at = self._head_at = NEVER
         self._driver = 0
+        self._gaze: tuple[float, float] | None = None
         self._fault: str | None = None
         self._ignition_wrong_s = self._empty_s = 0.0
         self._begin_trip()
@@ -225,15 +226,16 @@ class Policy:
         self._closure = ClosureRule(self._situation, self._alerts)
         self._visibility = VisibilityRule(self._situation, self._alerts)
         self._tick_due = NEVER
-        self._gaze: tuple[float, float] | None = None
+        self._gaze = None
         self._meet_driver(0.0)
 
     def _meet_driver(self, t: float) -> None:
         situation, alerts = self._situation, self._alerts
         alerts.end(t, AlertKind.DROWSY, AlertKind.DISTRACTED)
-        self._lids, self._blinks, self._minute = Lids(), Blinks(), LastMinute()
-        self._posture = Posture(situation)
-        self._attention = AttentionRule(situation, alerts, self._posture)
+        self._lids, self._blinks = Lids(), Blinks()
+        self._minute: LastMinute = LastMinute()
+        self._posture: Posture = Posture(situation)
+        self._attention: AttentionRule = AttentionRule(situation, alerts, self._posture)
         self.drowsiness = DrowsinessRule(situation, alerts)
         self._calm, self._empty_s = not self._forgetting, 0.0
 
