@@ -26,7 +26,8 @@ from tools.data import BUILD, data_folder
 from tools.measure.delivery_rig import Mosquitto, SerialHost
 
 LEAD_IN_S = 4
-EVERY_NTH_DRIVE = 15
+EVERY_NTH_CLIP = {"drives": 7, "trucks": 6}
+"""Of each set of real clips."""
 
 ROWS = {  # The scene, how it is played, and for how many seconds each clip is timed.
     "infrared-service": ("infrared", "service", 10),
@@ -34,6 +35,7 @@ ROWS = {  # The scene, how it is played, and for how many seconds each clip is t
     "infrared-file": ("infrared", "file", 10),
     "drives-loop": ("drives", "paced", 4),
     "drives-file": ("drives", "file", 4),
+    "trucks-loop": ("trucks", "paced", 4),
     "empty-service": ("empty", "service", 4),
     "1920x1080-loop": ("1920x1080", "paced", 4),
     "alarm-service": ("alarm", "service", 4),
@@ -43,8 +45,8 @@ ROWS = {  # The scene, how it is played, and for how many seconds each clip is t
 
 def clips_of(scene: str) -> Iterator[Iterable[Frame]]:
     driver = Person().sways().blinks()
-    if scene == "drives":
-        for path in sorted((data_folder() / "drives").glob("*.mp4"))[::EVERY_NTH_DRIVE]:
+    if scene in EVERY_NTH_CLIP:
+        for path in sorted((data_folder() / scene).glob("*.mp4"))[:: EVERY_NTH_CLIP[scene]]:
             with VideoFile(path) as video:
                 yield islice(video, 240)
     elif scene == "1920x1080":
@@ -77,18 +79,20 @@ def probe(python: str, module: str, job: str) -> dict[str, Any]:
 
 def measure(name: str, peer: str | None, folder: Path, ports: dict[str, str]) -> list[str]:
     scene, way, seconds = ROWS[name]
-    job = {"clips": stored(scene, folder), "fps": 30 if scene == "drives" else 60}
+    job = {"clips": stored(scene, folder), "fps": 30 if scene in EVERY_NTH_CLIP else 60}
     job |= {"lead_in_s": LEAD_IN_S, "seconds": seconds, "paced": way != "file"}
     ours = probe(
         sys.executable, "tools.measure.speed_probe", json.dumps(job | ports | {"way": way})
     )
-    mean, slow = np.mean(ours["ms"]), np.percentile(ours["ms"], 99)
+    mean, slow = np.concatenate(ours["ms"]).mean(), np.percentile(np.concatenate(ours["ms"]), 99)
     cells = [name, f"{mean:.3f}", f"{slow:.2f}", f"{ours['tracked']:.0%}", f"{ours['mb']:.0f}"]
     if not peer or scene == "alarm":
-        return cells + [""] * 3
+        return cells + [""] * 4
     theirs = probe(peer, "tools.measure.speed_peer", json.dumps(job))
     their_mean = np.mean(theirs["ms"])
-    return [*cells, f"{their_mean:.2f}", f"{theirs['tracked']:.0%}", f"1/{their_mean / mean:.1f}"]
+    worst = min(np.mean(b) / np.mean(a) for a, b in zip(ours["ms"], theirs["ms"], strict=True))
+    cells += [f"{their_mean:.2f}", f"{theirs['tracked']:.0%}"]
+    return [*cells, f"1/{their_mean / mean:.1f}", f"1/{worst:.1f}"]
 
 
 def main() -> None:
@@ -100,9 +104,9 @@ def main() -> None:
     if not names:
         parser.error("no row has such a name")
     if not chosen.rows and not os.environ.get("LIDWATCH_DATA"):
-        names = [name for name in names if ROWS[name][0] != "drives"]
-    print("| Row | Mean ms | 99th ms | Face | Peak MB | MediaPipe ms | Face | Ratio |")
-    print("|---" * 8 + "|")
+        names = [name for name in names if ROWS[name][0] not in EVERY_NTH_CLIP]
+    print("| Row | Mean ms | 99th ms | Face | Peak MB | MediaPipe ms | Face | Ratio | Worst clip |")
+    print("|---" * 9 + "|")
     BUILD.mkdir(exist_ok=True)
     with (
         tempfile.TemporaryDirectory(dir=BUILD) as folder,

@@ -30,7 +30,8 @@ def main(clips: list[str], fps: int, lead_in_s: int, seconds: int, paced: bool) 
                 if index >= 0:
                     times.append(1000 * (time.process_time() - began))
                     tracked += found
-    print(json.dumps({"ms": times, "tracked": tracked / len(times)}))
+    by_clip = np.reshape(times, (len(clips), -1)).tolist()
+    print(json.dumps({"ms": by_clip, "tracked": tracked / len(times)}))
 
 
 if __name__ == "__main__":

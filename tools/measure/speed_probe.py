@@ -85,11 +85,11 @@ def play(clip: str, job: dict[str, Any]) -> tuple[list[float], int, int]:
 
 def main(job: dict[str, Any]) -> None:
     times, tracked, sizes = zip(*(play(clip, job) for clip in job["clips"]), strict=True)
-    ms = np.concatenate(times).tolist()
+    frames = sum(len(clip) + 1 for clip in times)
     # Unlike getrusage's, this peak does not start at the parent's.
     peak_kb = int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
     megabytes = (1024 * peak_kb - max(sizes)) / 1e6
-    print(json.dumps({"ms": ms, "tracked": sum(tracked) / (len(ms) + len(times)), "mb": megabytes}))
+    print(json.dumps({"ms": times, "tracked": sum(tracked) / frames, "mb": megabytes}))
 
 
 if __name__ == "__main__":
