@@ -20,11 +20,11 @@ from edge.errors import HardwareError, InputError
 from edge.frames import Frame, Light, Pixels
 from edge.threads.background import BackgroundPart
 
-OPEN_S, READ_S = 25.0, 3.0
-"""Opening waits for a key frame, which some cameras send only every 10 s."""
+READ_S, KEY_FRAME_S = 3.0, 15.0
+"""How long to wait for any data, and for a picture: some cameras send a key frame every 10 s."""
 FFMPEG_OPTIONS = (
-    "rtsp_flags;prefer_tcp|allowed_media_types;video|fpsprobesize;0|timeout;5000000"
-    "|analyzeduration;20000000|probesize;20000000"
+    f"rtsp_flags;prefer_tcp|allowed_media_types;video|timeout;{READ_S * 1e6:.0f}|fpsprobesize;0"
+    "|analyzeduration;12000000|probesize;20000000"
 )
 CONNECTING_S = 5.0
 LONGEST_STALL_S = 2.0
@@ -38,6 +38,7 @@ STALE_S = 0.4
 QUEUED_JPEGS, QUEUED_PICTURES = 120, 8
 LONGEST_LAG_S = 1.0
 CLOCK_DRIFT = 0.001
+STOPPED = "has stopped sending pictures"
 
 
 class Arrival(NamedTuple):
@@ -70,9 +71,13 @@ class Receiver(BackgroundPart):
         self.name = name
         super().__init__()
         os.environ.setdefault("OPENCV_FFMPEG_CAPTURE_OPTIONS", FFMPEG_OPTIONS)
-        timeouts = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, round(1000 * OPEN_S)]
-        timeouts += [cv2.CAP_PROP_READ_TIMEOUT_MSEC, round(1000 * READ_S)]
-        self._decoder, self._by_http = Decoder(url, timeouts, READ_S), url.startswith("http")
+        timeouts = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, round(1000 * KEY_FRAME_S)]
+        self._by_http = url.startswith("http")
+        # OpenCV 4.11 never recovers from a read that timed out, and RTSP may open with no picture.
+        read_s = READ_S if self._by_http else KEY_FRAME_S
+        timeouts += [cv2.CAP_PROP_READ_TIMEOUT_MSEC, round(1000 * read_s)]
+        self._decoder = Decoder(url, timeouts, READ_S)
+        self.heard = math.inf
         self.arrivals: deque[Arrival] = deque()
         self.bell: queue.SimpleQueue[None] = queue.SimpleQueue()
         self.pixel_aspect: float | None = None
@@ -101,9 +106,12 @@ class Receiver(BackgroundPart):
         # JPEGs stand alone, so only those that the monitor takes are decoded.
         jpegs = four_letters(decoder.video, cv2.CAP_PROP_FOURCC) == b"MJPG"
         read, room = (decoder.packet, QUEUED_JPEGS) if jpegs else (decoder.read, QUEUED_PICTURES)
-        self.pixel_aspect, clock, frames = decoder.pixel_aspect, StreamClock(), 0
+        clock, frames = StreamClock(), 0
         while (picture := read()) is not None and not self.finishing:
-            now, frames = self.now(), frames + 1
+            self.heard = now = self.now()
+            frames += 1
+            if frames == 1:
+                self.pixel_aspect = decoder.pixel_aspect
             taken = None if jpegs else clock.taken(now, decoder.stamp)
             if clock.falls_behind:
                 raise HardwareError("falls behind: lower its resolution, frame rate or bit rate")
@@ -116,7 +124,7 @@ class Receiver(BackgroundPart):
             if self.bell.empty():
                 self.bell.put(None)
         if not self.finishing:
-            raise HardwareError("has stopped sending pictures")
+            raise HardwareError(STOPPED)
 
 
 class Stream(FrameSource):
@@ -165,11 +173,12 @@ class Stream(FrameSource):
 
     def fault(self) -> str | None:
         receiver = self._receiver
-        return f"{receiver.name} {receiver.problem}" if receiver.problem else self._check.fault
+        problem = receiver.problem or (receiver.now() - receiver.heard > READ_S and STOPPED)
+        return f"{receiver.name} {problem}" if problem else self._check.fault
 
     def close(self) -> None:
         self._receiver.abandon()
-        self._receiver.join(time.monotonic() + READ_S + 1)
+        self._receiver.join(time.monotonic() + READ_S)
 
     def _next_burst(self, last: float) -> list[Arrival]:
         """The frames that have come: usually one, and none if the camera is silent."""

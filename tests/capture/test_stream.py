@@ -15,7 +15,7 @@ import pytest
 from edge.capture.decoder import Decoder
 from edge.capture.live import PictureCheck
 from edge.capture.pixel_shape import NO_STRETCH
-from edge.capture.stream import Arrival, Stream, StreamClock, timed_evenly
+from edge.capture.stream import KEY_FRAME_S, Arrival, Stream, StreamClock, timed_evenly
 from edge.errors import InputError
 from edge.events import Alert
 from edge.frames import Frame
@@ -212,3 +212,20 @@ def test_the_last_frames_of_a_stalled_camera_are_not_blamed_on_its_resolution():
     for now, stamp in [(n / 30, n / 30) for n in range(90)] + [(6, 3.0), (9, 3.033), (12, 3.067)]:
         clock.taken(now, stamp)
         assert not clock.falls_behind
+
+
+def test_a_camera_that_stalls_is_not_given_the_time_that_a_key_frame_gets(monkeypatch):
+    monkeypatch.setattr("edge.capture.stream.LONGEST_STALL_S", 0.1)
+
+    def pictures():
+        yield from [jpeg(90)] * 10
+        noticed.wait(KEY_FRAME_S - 5)
+        yield from [jpeg(90)] * 1000
+
+    noticed = threading.Event()
+    with http_camera(mjpeg(pictures(), fps=100)) as stream:
+        for seen in stream.watch():
+            if stream.fault() or (isinstance(seen, Frame) and seen.index > 10):
+                break
+        noticed.set()
+        assert "has stopped sending" in stream.fault()
