@@ -8,7 +8,6 @@ import argparse
 import json
 import math
 import os
-import pickle
 import random
 import re
 import shutil
@@ -17,11 +16,11 @@ import sys
 import tempfile
 import threading
 import time
-from collections import deque
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 from playwright.sync_api import sync_playwright
@@ -38,7 +37,7 @@ ALARMS_A_SECOND = 3
 
 
 class Hook(BaseHTTPRequestHandler):
-    told: deque[tuple[str, float]] = deque()
+    told: ClassVar[list[tuple[str, float]]] = []
 
     def do_POST(self) -> None:
         title = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["title"]
@@ -54,7 +53,8 @@ def store_month(config: Path, units: int) -> list[str]:
     store_days(office.intake, NAME, DRIVER, time.time() - 2 * HOUR_S, DAYS, SHIFT_HOURS)
     office.counting.count(NAME)
     _, stamp, history = store.row("SELECT * FROM histories")
-    assert pickle.loads(history).rows
+    store.run("PRAGMA journal_mode = OFF")  # Only to copy faster.
+    store.run("PRAGMA synchronous = OFF")
     record = "CAST(replace(replace(record, ?2, ?1), ?3, ?4) AS BLOB)"
     copies = {
         "records": f"?1, boot, type, seq, t, received, {record}",
@@ -73,6 +73,8 @@ def store_month(config: Path, units: int) -> list[str]:
             own = own.replace(DRIVER.encode(), driver.encode())
             store.run("INSERT INTO histories VALUES (?, ?, ?)", name, stamp, own)
     print(f"Stored: {store.value('SELECT count(*) FROM records WHERE device = ?', NAME) * units:,}")
+    store.run("PRAGMA journal_mode = WAL")
+    os.sync()
     office.__exit__()
     return names
 
@@ -102,6 +104,7 @@ def drive(port: int, names: list[str], seconds: int, raised: dict[str, float]) -
                 raised[sleeper := sleepers.pop()] = time.monotonic()
                 send(sleeper, "alert", 1, kind="microsleep", phase="start", age=0, age_exact=True)
                 send(sleeper, "alert", 2, kind="microsleep", phase="end", duration=1.5)
+        fleet.client.publish("end", qos=1).wait_for_publish(60)  # Or the last would be cut off.
 
 
 def processor_s(pid: int) -> float:
@@ -150,7 +153,7 @@ def measure(folder: Path, stack: ExitStack, units: int, seconds: int) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--units", type=int, default=1000, help="each needs 6 MB in TMPDIR")
+    parser.add_argument("--units", type=int, default=1000, help="each needs 8 MB in TMPDIR")
     parser.add_argument("--seconds", type=int, default=120)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
