@@ -6,6 +6,7 @@ import pickle
 import threading
 import time
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date, timedelta
 
 from edge import __version__
@@ -50,7 +51,12 @@ class Counting:
         return len(self._due.copy().keys() - self._histories.copy().keys())
 
     def fleet(self) -> Fleet:
-        histories = (history for _, history in sorted(self._histories.copy().items()))
+        heard, histories = dict(self._store.rows("SELECT device, heard FROM units")), []
+        for device, history in sorted(self._histories.copy().items()):
+            if history.unit.contact == "reporting":  # It is not silent just because we are behind.
+                unit = replace(history.unit, heard=heard[device], latest=heard[device])
+                history = replace(history, unit=unit)
+            histories.append(history)
         return Fleet(histories, self.period, time.time())
 
     def unit_of_trip(self, page: str) -> str | None:
@@ -67,8 +73,8 @@ class Counting:
         period = None
         while not stop.is_set():
             if period != (period := self.period):
-                devices = [device for (device,) in self._store.rows("SELECT device FROM units")]
-                self.note(dict.fromkeys(devices, False))
+                for (device,) in self._store.rows("SELECT device FROM units"):
+                    self._due.setdefault(device, (device in self._histories, time.monotonic()))
             ready = [(due, d) for d, due in self._due.copy().items() if due[1] <= time.monotonic()]
             began = time.thread_time()
             if ready:

@@ -3,6 +3,7 @@ slow mail server does not hold up a text message."""
 
 import hashlib
 import logging
+import math
 import re
 import threading
 import time
@@ -26,6 +27,7 @@ log = logging.getLogger(__name__)
 LATE_S = 60.0
 FIRST_RETRY_S, LONGEST_RETRY_S = 1.0, 120.0
 TIMEOUT_S = 8.0
+WARN_AGAIN_S = 3600.0
 
 Send = Callable[[str, str, float], str | None]
 """Takes a title, a body and how long ago it happened. Returns why it failed, if it did."""
@@ -93,27 +95,41 @@ class Courier:
     def __init__(self, store: Store, destination: str, send: Send) -> None:
         self._store, self._destination, self._send = store, destination, send
         self._error: str | None = None
+        self._unmarked: tuple[object, ...] = ()
+        self._warned_at = -math.inf
         self.news = threading.Event()
 
     def run(self, stop: threading.Event) -> None:
-        # Those that have failed least go first, so that a fresh alarm never waits for old ones.
-        sql = """SELECT * FROM notices WHERE destination = ? AND due NOT NULL AND due <= ?
-            ORDER BY tries, happened < ?, id LIMIT 1"""
         while not stop.is_set():
             self.news.clear()
-            now = time.time()
-            if not (notice := self._store.row(sql, self._destination, now, now - LATE_S)):
+            self._warn_of_the_disk()
+            if not self._unmarked:  # If the disk is full, the last must not go again and again.
+                self._send_next()
+            if not self._unmarked:
                 self.news.wait(FIRST_RETRY_S / 2)
                 continue
-            error = self._send(notice["title"], notice["body"], now - notice["happened"])
-            if error and error != self._error:
-                log.warning("%s: %s It will be tried again.", self._destination, error)
-            self._error, now = error, time.time()
-            pause = min(FIRST_RETRY_S * 2 ** min(notice["tries"], 20), LONGEST_RETRY_S)
+            sql = "UPDATE notices SET (due, sent, error, tries) = (?, ?, ?, tries + 1) WHERE id = ?"
             with self._store.writing():
-                self._store.run(
-                    "UPDATE notices SET (due, sent, error, tries) = (?, ?, ?, tries + 1) "
-                    "WHERE id = ?",
-                    *((now + pause, None) if error else (None, now)),
-                    *(error, notice["id"]),
-                )
+                self._store.run(sql, *self._unmarked)
+            self._unmarked = ()
+
+    def _send_next(self) -> None:
+        # Those that have failed least go first, so that a fresh alarm never waits for old ones.
+        sql = """SELECT * FROM notices WHERE destination = ?1 AND due NOT NULL AND due <= ?2
+            ORDER BY tries, happened < ?2 - ?3, id LIMIT 1"""
+        if not (notice := self._store.row(sql, self._destination, time.time(), LATE_S)):
+            return
+        error = self._send(notice["title"], notice["body"], time.time() - notice["happened"])
+        if error and error != self._error:
+            log.warning("%s: %s It will be tried again.", self._destination, error)
+        self._error, now = error, time.time()
+        pause = min(FIRST_RETRY_S * 2 ** min(notice["tries"], 20), LONGEST_RETRY_S)
+        due, sent = (now + pause, None) if error else (None, now)
+        self._unmarked = due, sent, error, notice["id"]
+
+    def _warn_of_the_disk(self) -> None:
+        """This one notice cannot wait in the store."""
+        due = time.monotonic() - self._warned_at > WARN_AGAIN_S
+        if due and self._destination != TRACCAR and (failure := self._store.failure):
+            self._warned_at = time.monotonic()
+            self._send("The office: No alarm can arrive", f"The office {failure}.", 0)

@@ -18,14 +18,13 @@ from edge.office.service.intake import Intake
 from edge.office.service.notices import TRACCAR, Notices
 from edge.office.service.remote import Remote
 from edge.office.service.session import Session
-from edge.office.service.store import Store
+from edge.office.service.store import RETRY_S, Store
 from edge.office.service.watch import Watch
 from edge.office.settings import OfficeSettings
 from edge.outputs.mqtt.broker import read_broker
 
 log = logging.getLogger(__name__)
 
-DISK_RETRY_S = 10.0
 SWITCH_THREADS_S = 0.0005
 """At Python's usual 5 ms, an alarm would wait that long at each step while a page is made."""
 
@@ -128,10 +127,10 @@ class Office:
         while not self.stop.is_set():
             try:
                 return run(self.stop)
-            except sqlite3.OperationalError as error:  # Such as a full disk.
-                log.warning("cannot write in %s (%s)", self.store.folder, error)
-                self.stop.wait(DISK_RETRY_S)
-            except Exception:
+            except Exception as error:
+                if isinstance(error, sqlite3.OperationalError) and self.store.failure:
+                    self.stop.wait(RETRY_S)
+                    continue
                 log.exception("the office must stop")
                 self.broken = True
                 self.stop.set()

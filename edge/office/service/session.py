@@ -49,8 +49,6 @@ class Session:
                 self._serve(client, stop)
             except OSError as error:
                 self._note(self._broker.explain(error))
-            except sqlite3.Error as error:
-                self._note(f"cannot write in {self._store.folder} ({error}); the broker must wait")
             finally:
                 if self.connected_at < math.inf:
                     self.connected_at, self.lost_at = math.inf, time.time()

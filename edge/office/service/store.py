@@ -1,8 +1,11 @@
 """The office's folder: one SQLite file, and the clips beside it."""
 
+import logging
+import math
 import secrets
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +13,10 @@ from typing import Any
 
 from edge.errors import InputError
 
+log = logging.getLogger(__name__)
+
+RETRY_S = 10.0
+"""After a write has failed."""
 APPLICATION_ID = 0x4C574F46
 FORMAT_VERSION = 1
 
@@ -67,6 +74,7 @@ class Store:
     def __init__(self, folder: Path, create: bool = True) -> None:
         self.folder, self._file = folder, folder / "office.sqlite"
         self._own, self._writer = threading.local(), threading.Lock()
+        self._failed = -math.inf, ""
         if not (create or self._file.is_file()):
             raise InputError(f"{folder}: the office has stored nothing here yet")
         try:
@@ -100,9 +108,22 @@ class Store:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """All or nothing, and on the disk when it ends."""
-        with self._writer, self._connection():
-            self.run("BEGIN IMMEDIATE")
-            yield
+        try:
+            with self._writer, self._connection():
+                self.run("BEGIN IMMEDIATE")
+                yield
+        except sqlite3.OperationalError as error:  # Such as a full disk.
+            failure = f"cannot write in {self.folder} ({error})"
+            if not self.failure:
+                log.warning("%s", failure)
+            self._failed = time.monotonic(), failure
+            raise
+
+    @property
+    def failure(self) -> str | None:
+        """Why writing has failed, if it just has."""
+        when, why = self._failed
+        return why if time.monotonic() - when < 3 * RETRY_S else None
 
     def secret(self, name: str) -> str:
         """Random at first, and then the same at every start."""

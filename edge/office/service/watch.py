@@ -117,9 +117,10 @@ class Watch:
                     continue
                 title = f"{problem.device or 'The office'}: {inert(problem.title)}"
                 body = f"{inert(problem.text)}\nSince {self._notices.clock(spell.since)}."
+                due = spell.since + waits[problem.is_fault]
+                happened = due if due < self._session.connected_at else now  # Late if we were away.
                 with self._store.writing():
-                    due = spell.since + waits[problem.is_fault]
-                    self._notices.tell(problem.key, due, title, body, problem.page)
+                    self._notices.tell(problem.key, happened, title, body, problem.page)
                 spell.told = True
         self._spells = {key: s for key, s in spells.items() if now - s.seen < RELAPSE_S}
         self.problems = sorted(shown, key=lambda p: (p.is_fault, -p.since))

@@ -86,8 +86,9 @@ class Server:
         else:
             try:
                 response = await handler(request)
-            except (NotFoundError, web.HTTPNotFound):
-                response = self._sorry(404, "There is no such page. It may have been erased.")
+            except (NotFoundError, web.HTTPNotFound) as error:
+                why = isinstance(error, NotFoundError) and str(error)
+                response = self._sorry(404, why or "There is no such page.")
             except InputError as error:
                 response = self._sorry(400, f"Nothing was changed: {error}.")
             except sqlite3.OperationalError as error:

@@ -68,7 +68,8 @@ class Views:
         for name in fleet.totals_of[kind]:
             if wording.file_name(kind, name, "") == asked["page"]:
                 return pages.member_page(fleet, kind, name, "live_member.html", **self._shared())
-        raise NotFoundError
+        days = wording.counted(self._office.settings.days, "day")
+        raise NotFoundError(f"This {kind} has no trip in the last {days}.")
 
     def trip(self, asked: Fields) -> str:
         counting = self._office.counting

@@ -1,5 +1,6 @@
 """Who is told what, and when."""
 
+import sqlite3
 import threading
 from contextlib import ExitStack
 from itertools import permutations
@@ -8,6 +9,7 @@ from urllib.parse import parse_qsl
 import pytest
 
 from edge.office.service.delivery import Courier, destinations
+from edge.office.web.views import Views
 from tests.office.service.rig import FarEnd, soon
 
 
@@ -179,6 +181,17 @@ def test_a_failure_is_kept_and_retried_and_shows_no_secret(open_desk, monkeypatc
     assert told["message"].startswith("This message is late. It happened 20 min ago.")
     assert far.alarms[0]["timestamp"] == pytest.approx(desk.now - 1204, abs=1)
     assert "s3cr3t" not in caplog.text + hook
+
+
+def test_a_full_disk_is_told_and_nothing_is_half_stored(desk):
+    told, stop = [], threading.Event()
+    desk.store.run(f"PRAGMA max_page_count = {desk.store.value('PRAGMA page_count')}")
+    with pytest.raises(sqlite3.OperationalError):  # So the session does not acknowledge it.
+        desk.hears(desk.alert("sleep", more="x" * 50_000))
+    assert desk.store.rows("SELECT * FROM units") == []
+    Courier(desk.store, "phone", lambda *words: told.append(words) or stop.set()).run(stop)
+    assert "disk is full" in told[0][1]
+    assert "disk is full" in Views(desk.office).attention({})
 
 
 def test_what_waited_for_a_wrong_url_goes_to_the_corrected_one(open_desk):
