@@ -3,7 +3,6 @@
 import argparse
 import json
 import os
-import pkgutil
 import sys
 import time
 from pathlib import Path
@@ -13,16 +12,7 @@ import cv2
 from edge.office.evaluate.run import Alert, Run
 from tools.data import BUILD
 from tools.scoreboard import parts, peer, sheets, watchers
-from tools.scoreboard.figures import (
-    PEER,
-    REFERENCES,
-    RELEASE,
-    Board,
-    load_column,
-    store_column,
-    table,
-    worse,
-)
+from tools.scoreboard.figures import PEER, RELEASE, Board, load_column, store_column, table, worse
 
 RESULTS = BUILD / "scoreboard"
 
@@ -36,7 +26,6 @@ def arguments() -> argparse.Namespace:
     option("--name", help="of the column, and of its folder")
     option("--jobs", type=int, default=1, metavar="N", help="how many processes play the trials")
     option("--models", default="default", help="the `models` setting, such as open")
-    option("--monitor", metavar="MODULE:FUNCTION", help="makes each monitor, for an ablation")
     option("--mediapipe", action="store_true", help="score MediaPipe; use its environment's python")
     option("--keep", action="store_true", help="keep the observations, for --replay")
     option("--replay", metavar="NAME", help="that column's observations through the fatigue rules")
@@ -63,7 +52,7 @@ def watcher(args: argparse.Namespace) -> watchers.Watcher:
     if args.replay:
         return watchers.replay(RESULTS / args.replay / "observations")
     keep = RESULTS / args.name / "observations" if args.keep else None
-    return watchers.lidwatch(args.monitor and pkgutil.resolve_name(args.monitor), keep, args.models)
+    return watchers.lidwatch(keep=keep, models=args.models)
 
 
 def load_runs(name: str) -> parts.Runs:
@@ -107,7 +96,6 @@ def main() -> None:
         print(f"\nWorse than {name}: {'; '.join(lines) or 'no line'}.")
     if args.store:
         store_column(args.name, board.column())
-        print(f"Stored in {REFERENCES}.")
     (folder / "failures.txt").write_text(sheets.listing(board, runs))
     if not args.no_sheets:
         sheets.draw(board, trials, runs, folder / "sheets")
