@@ -47,5 +47,5 @@ def locate(
             track.predict(t)
             eyes = track.follow(pixels, sensors, pair, use_ipd=False)
         if eyes is not None:
-            faces.append(Lids().read(eyes, 0.0, True, learn=False))
+            faces.append(Lids().read(eyes, 0.0, True))
     return faces

@@ -64,8 +64,9 @@ class Lids:
         self._lone_s = self._open_s = 0.0
 
     def read(
-        self, eyes: tuple[Eye, ...], dt: float, in_eye_distances: bool, learn: bool
+        self, eyes: tuple[Eye, ...], dt: float, in_eye_distances: bool, learnt_s: float = 0.0
     ) -> tuple[EyeReport, ...]:
+        """`learnt_s` is how much time this frame stands for in the baseline."""
         self.odds, self.state = None, UNKNOWN
         if not eyes:
             return ()
@@ -96,7 +97,6 @@ class Lids:
             self.odds, self.state = odds, _state(odds, eyes[0].odds is None is eyes[1].odds)
             self.openness = (one.openness + other.openness) / 2
             self.widest = max(one.openness, other.openness)
-        learnt_s = dt if learn else 0.0
         return (
             self._report(eyes[0], left, apart, learnt_s, in_eye_distances),
             self._report(eyes[1], right, apart, learnt_s, in_eye_distances),

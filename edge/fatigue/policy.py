@@ -17,7 +17,7 @@ from edge.fatigue.situation import BLINK_S, NEVER, SLACK_S, TICK_S, Situation
 from edge.fatigue.states import SleepModel, StateFilter
 from edge.fatigue.visibility import VisibilityRule
 from edge.feedback import VehicleState
-from edge.observations import Impairment, Observation, View
+from edge.observations import Eye, Impairment, Observation, View
 from edge.settings.fatigue import FatigueSettings
 
 FROZEN, SUNGLASSES, FAULT = View.FROZEN, Impairment.SUNGLASSES, AlertKind.HARDWARE_FAULT
@@ -48,6 +48,7 @@ class Policy:
         self._status_due = 0.0
         self._tick_due = self._ticked_at = self._head_at = NEVER
         self._driver = 0
+        self._reports: tuple[EyeReport, ...] = ()
         self._gaze: tuple[float, float] | None = None
         self._fault: str | None = None
         self._ignition_wrong_s = self._empty_s = 0.0
@@ -121,27 +122,34 @@ class Policy:
         lids, visibility = self._lids, self._visibility
         if dt > self._situation.limits.max_frame_gap_s + SLACK_S:
             # The wait is time in which nothing was seen.
-            lids.odds, lids.state = None, UNKNOWN
+            lids.odds, lids.state, self._plainly_open = None, UNKNOWN, None
             visibility.miss_frames(t, dt, self._last_low)
             self._follow_lids(t, dt, Observation(t, seen.index))
             self._empty_s += dt
             dt = SLACK_S
         if seen.view is FROZEN:  # What a frozen picture shows is no longer true.
             seen = Observation(t, seen.index, view=FROZEN)
-        reports = lids.read(seen.eyes, dt, seen.gap_in_eye_distances, self._calm)
+        ticking, self._unlearnt_s = t >= self._tick_due, self._unlearnt_s + dt
+        if seen.eyes == self._plainly_open and not ticking:  # Most frames repeat the one before.
+            if not self._forgetting:
+                self._minute.step(dt, True, self._calm, lids, None)
+            return self._reports
+        learnt_s, self._unlearnt_s = self._unlearnt_s * self._calm, 0.0
+        self._reports = lids.read(seen.eyes, dt, seen.gap_in_eye_distances, learnt_s)
         if lids.state is UNKNOWN or visibility.troubled:
             read, sounding = lids.state is not UNKNOWN, self.alarming or bool(self._closure.overdue)
             judged = lids.state is OPEN or (read and sounding)
             visibility.step(t, dt, read, judged, seen, self._last_low)
             if visibility.doubt == SUNGLASSES:
                 lids.odds, lids.state = None, UNKNOWN  # Whatever looks like an eye is a reflection.
-        ticking = t >= self._tick_due
         if ticking:
             self._watch_face(t, seen)
         self._follow_lids(t, dt, seen)
         if ticking:
             self._watch_attention(t, seen)
-        return reports
+        settled = lids.state is OPEN and self.states.low is None and not visibility.troubled
+        self._plainly_open = seen.eyes if settled else None
+        return self._reports
 
     @property
     def _last_low(self) -> bool:
@@ -237,7 +245,8 @@ class Policy:
         self._posture: Posture = Posture(situation)
         self._attention: AttentionRule = AttentionRule(situation, alerts, self._posture)
         self.drowsiness = DrowsinessRule(situation, alerts)
-        self._calm, self._empty_s = not self._forgetting, 0.0
+        self._calm, self._empty_s, self._unlearnt_s = not self._forgetting, 0.0, 0.0
+        self._plainly_open: tuple[Eye, ...] | None = None
 
     def _end_trip(self, t: float) -> None:
         self._note_yawn(self.states.end_gape())

@@ -18,7 +18,7 @@ def measured(left, right, head=HEAD, bright_pupils=False):
 
 
 def states(*seen, **how):
-    return [eye.state for eye in Lids().read(measured(*seen, **how), 0.0, True, learn=False)]
+    return [eye.state for eye in Lids().read(measured(*seen, **how), 0.0, True)]
 
 
 def test_a_doubtful_lid_goes_with_the_surer_one():
