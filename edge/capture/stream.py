@@ -26,7 +26,7 @@ FFMPEG_OPTIONS = (
     f"rtsp_flags;prefer_tcp|allowed_media_types;video|timeout;{READ_S * 1e6:.0f}|fpsprobesize;0"
     "|analyzeduration;12000000|probesize;20000000"
 )
-CONNECTING_S = 5.0
+CONNECTING_S = 2.0
 LONGEST_STALL_S = 2.0
 """Frames may still come for this much of the past. Before that, nothing was seen."""
 TICK_S = 0.25

@@ -18,8 +18,8 @@ from edge.capture.pixel_shape import NO_STRETCH
 from edge.capture.stream import KEY_FRAME_S, Arrival, Stream, StreamClock, timed_evenly
 from edge.errors import InputError
 from edge.events import Alert
-from edge.frames import Frame
-from edge.monitor import warm_up
+from edge.frames import Frame, Light
+from edge.monitor import Monitor, warm_up
 from edge.outputs.taps import Tap
 from edge.settings import Settings
 from edge.sim import Person, Script, SimulatedCab, write_video
@@ -229,3 +229,13 @@ def test_a_camera_that_stalls_is_not_given_the_time_that_a_key_frame_gets(monkey
                 break
         noticed.set()
         assert "has stopped sending" in stream.fault()
+
+
+@pytest.mark.parametrize("light", [Light.STEADY, Light.ALTERNATING, Light.INTERLACED])
+def test_a_camera_may_change_its_size_under_the_monitor(light):
+    pixels = next(iter(SimulatedCab(Script(1, Person()), (320, 240), 30))).pixels
+    sizes = [(320, 240), (33, 32), (320, 240), (641, 481), (32, 2000), (2000, 33), (320, 240)]
+    monitor = Monitor()
+    for index in range(6 * len(sizes)):
+        monitor.process(Frame(cv2.resize(pixels, sizes[index // 6]), index / 5, index, light))
+    assert monitor.finish()[-1].frames == 6 * len(sizes)
