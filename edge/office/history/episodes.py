@@ -19,7 +19,7 @@ SLACK_S = 0.5
 LEAST_SHUT_S = 0.05
 MOST_S = 1e9
 YAWN = "yawn"
-"""The kind of a closure alarm that sounded only during a yawn. It is not counted as sleep."""
+"""The kind of a closure alarm that a yawn caused. It is not counted as sleep."""
 CLOSURE_WEIGHTS = {"microsleep": (25.0, 1.0), "sleep": (100.0, 3.0), "unresponsive": (400.0, 6.0)}
 """For each stage: its weight, and the seconds after which the weight grows with the time."""
 WARNING_WEIGHT = 2.0
@@ -109,8 +109,9 @@ def pair_alerts(alerts: Iterable[Entry], run_end: float, ends_lost_before: float
     for episode in episodes:
         if episode.is_closure:
             _measure_closure(episode, blind)
-            causes = {(entry.evidence or {}).get("cause") for entry in episode.entries}
-            if causes - {None} == {YAWN}:
+            # The monitor may need a moment to tell a yawn from sleep, so its last word counts.
+            causes = ((entry.evidence or {}).get("cause") for entry in reversed(episode.entries))
+            if next(filter(None, causes), None) == YAWN:
                 episode.kind = YAWN
     return episodes
 

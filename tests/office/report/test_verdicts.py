@@ -164,7 +164,7 @@ def with_causes(events, *causes):
 
 
 def test_eyes_shut_in_a_yawn_are_never_called_sleep(tmp_path):
-    yawns = *with_causes(closure(9, 4), "yawn", "yawn"), *with_causes(closure(50, 2), "yawn")
+    yawns = *with_causes(closure(9, 4), "eyes_shut", "yawn"), *with_causes(closure(50, 2), "yawn")
     page = page_of(tmp_path, drive(90, *yawns))
     assert headline(page)[0] == "notice"
     assert "Alarms 2 Longest sleep None" in text(page, "totals")
