@@ -137,9 +137,9 @@ def _verdict(snapshot: Snapshot, region: Region) -> Advice | None:
         return WAITING
     if status.picture == "no_face" and region != WHOLE:
         return NO_FACE_IN_SEAT
-    one_unseen = sum(eye.state is EyeState.UNKNOWN for eye in seen.eyes) == 1
-    if status.picture == "out_of_focus" and one_unseen and not seen.flaw:
-        return VERDICTS["one_eye_hidden"]  # The other is sharp. Whatever covers a lens is blurred.
+    why = [eye.impairment for eye in seen.eyes if eye.state is EyeState.UNKNOWN]
+    if status.picture == "out_of_focus" and len(why) == 1 and why != [seen.flaw]:
+        return VERDICTS["one_eye_hidden"]  # The other is read. Whatever covers a lens is blurred.
     if status.picture != "good":
         return VERDICTS.get(status.picture, HIDDEN)
     return UNREAD if unseen and unseen.evidence.get("cause") == "no_blinks" else None
