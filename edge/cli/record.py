@@ -55,7 +55,7 @@ def recording(out: Path, source: str) -> Iterator[Recorder]:
     with Recorder(out, source_kind(source)) as recorder:
         yield recorder
     if not recorder.frames:
-        raise InputError(f"{out}: no frames came to be recorded")
+        raise InputError(f"{out}: no frames arrived, so nothing was recorded")
     if recorder.dropped:
         raise InputError(
             f"{out}: {recorder.frames} frames are kept but {recorder.dropped} were lost "

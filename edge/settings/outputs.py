@@ -41,7 +41,7 @@ class BuzzerSettings(Section, frozen=True):
     alarm_active_high: bool = True
     """False makes the line rest high, so that a cut wire or a dead unit reads as an alarm."""
     alarm_kinds: tuple[AlertKind, ...] = CLOSURE_KINDS[::-1]
-    """The alerts that raise the line. One wire has one meaning: by default, eyes shut."""
+    """The alerts that make the alarm line active. By default, those for shut eyes."""
 
     def __post_init__(self) -> None:
         if self.alarm_pin == self.pin:
@@ -50,12 +50,13 @@ class BuzzerSettings(Section, frozen=True):
 
 class SpeakerSettings(Section, frozen=True):
     enabled: bool | None = None
-    """Unset, a live camera uses a speaker, and its absence is a fault unless there is a buzzer.
+    """If unset, a live camera uses a speaker, and a missing one is a fault if there is no buzzer.
     To run with no sound and no fault, set both this and buzzer.enabled to false."""
     device: DeviceName | None = None
-    """A name from `aplay -L` or `pactl list short sinks`. Unset, it is the system's default."""
+    """A name from `aplay -L`. Outside the service, one from `pactl list short sinks` works too.
+    If unset, the system's default is used."""
     volume: Annotated[float, Meta(ge=0.05, le=1)] = 0.8
-    """A share of full scale. The system's own volume applies too."""
+    """1 is the loudest. The system's own volume applies too."""
     sounds: dict[AlertKind, Text] = field(default_factory=dict)
     """WAV files of up to 10 s, played in place of these alerts' tones."""
 
@@ -70,7 +71,7 @@ class SerialSettings(Section, frozen=True):
     speed_port: Text | None = None
     """A second port, only read, for a satellite receiver's RMC or VTG sentences."""
     speed_baud: Baud = 9600
-    """What most receiver modules are shipped with."""
+    """The baud rate of speed_port. Most receivers use 9600."""
 
     def __post_init__(self) -> None:
         if self.port is not None and self.speed_port == self.port:
@@ -82,10 +83,10 @@ class MqttSettings(Section, frozen=True):
     url: str | None = None
     """mqtt://[user@]host[:port] or mqtts://[user@]host[:port]."""
     username: Text | None = None
-    """For names that are awkward in a URL."""
+    """The user name, if it is hard to write in the URL."""
     password_file: Text | None = None
-    """A file holding the password; else LIDWATCH_MQTT_PASSWORD. Settings get copied and shown,
-    so the password itself has no field."""
+    """A file that holds the password. If unset, LIDWATCH_MQTT_PASSWORD is used. The password
+    cannot be written here, because settings files get copied and shown."""
     ca_file: Text | None = None
     """The authority that signed the broker's certificate, if the system does not trust it."""
     cert_file: Text | None = None
@@ -95,7 +96,7 @@ class MqttSettings(Section, frozen=True):
     status_interval_s: Annotated[float, Meta(ge=1, le=3600)] = 30.0
     """How often an unchanged state is sent again. Mobile data is paid for by the megabyte."""
     home_assistant: bool = False
-    """Publish discovery messages. Off, because they are retained outside lidwatch/."""
+    """Make the unit appear in Home Assistant. This leaves retained messages in homeassistant/."""
     speed_topic: Topic | None = None
     """A topic that carries km/h as a plain number. Unset, because whoever can publish there can
     mute the alarm."""
@@ -143,15 +144,16 @@ class ClipSettings(Section, frozen=True):
     keep_days: Days = 7.0
     """Older clips are deleted."""
     max_mb: Annotated[float, Meta(ge=1, le=100_000)] = 200.0
-    """Past this, the oldest are deleted."""
+    """When the clips take more space than this, the oldest are deleted."""
 
 
 class PrivacySettings(Section, frozen=True):
     share: Share = "everything"
     """What leaves the cab on MQTT and the serial line: "nothing", "alerts" or "everything".
-    Pictures never do."""
+    A picture leaves only with remote.send_clips."""
     withhold_muted: bool = False
-    """Neither send nor keep muted alerts, or the driver's figures while the vehicle is slow."""
+    """Keep naps private: while the vehicle is slow, nothing about the driver is kept or sent,
+    except an alarm that sounds."""
 
 
 class RemoteSettings(Section, frozen=True):

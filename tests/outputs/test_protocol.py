@@ -7,9 +7,11 @@ import re
 import subprocess
 
 import jsonschema
+import msgspec
 import pytest
 
 from edge.events import Blink, Curves, Health, Summary, Yawn
+from edge.outputs.remote.messages import BOUNDS, Answer, Request
 from tests.outputs.samples import DOCS, alert, example, frame, parsed, status
 from tools.measure.delivery_rig import wait_until
 from tools.schema import SCHEMA_FILE, build_schema
@@ -73,6 +75,14 @@ def test_the_protocol_pages_samples_are_valid():
         validate(sample, labelled[sample["type"]] if "boot" in sample else None)
     lines = "".join(f"{line}\r\n" for line in re.findall(r"^\$PLDW.*", page, re.MULTILINE))
     assert all(parsed(lines.encode(), letter) for letter in "APSHEYVD")
+
+
+def test_the_office_pages_samples_and_bounds_are_the_real_ones():
+    page = (DOCS / "remote.md").read_text()
+    samples = re.findall(r'^\{"type".*', page, re.MULTILINE)
+    assert len({type(msgspec.json.decode(line, type=Request | Answer)) for line in samples}) == 5
+    rows = re.findall(r"^\| `(\w+)`[^|]*\| ([\d.]+) \| ([\d.]+) \|", page, re.MULTILINE)
+    assert {name: (float(least), float(most)) for name, least, most in rows} == BOUNDS
 
 
 def test_the_standard_output_example(start):

@@ -127,7 +127,7 @@ class Outbox(BackgroundPart):
 
     def explain(self, error: Exception) -> str:
         cause = getattr(error, "strerror", None) or error
-        return f"{self._path}: {cause}; records wait in memory only"
+        return f"{self._path}: {cause}; records are kept only in memory for now"
 
     def back_off(self) -> None:
         self.opened.set()
@@ -181,7 +181,7 @@ class Outbox(BackgroundPart):
         self.note_problem(None)
         if len(self.alerts) == self.alerts.maxlen and not self._warned_full:
             self._warned_full = True
-            log.warning("journal: %d alerts are waiting; the oldest now give way", len(self.alerts))
+            log.warning("journal: %d alerts are waiting; the oldest will be lost", len(self.alerts))
 
     def _fetch_page(self, journal: Journal) -> None:
         most = PAGE // len(self._to_send) + len(self._in_flight)

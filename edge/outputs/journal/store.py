@@ -221,6 +221,6 @@ class Journal:
         self.damage = Contents(damaged=True, lost_alerts=contents.lost_alerts)
         lost = "an unknown number of" if contents.lost_alerts is None else contents.lost_alerts
         log.warning(
-            "journal: %s was damaged, and %s alert messages were lost; set aside as %s",
+            "journal: %s was damaged, and %s alert messages were lost; it is now named %s",
             *(self._path, lost, aside.name),
         )

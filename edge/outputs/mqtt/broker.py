@@ -67,7 +67,7 @@ class BrokerError(OSError):
 class HungUpError(BrokerError):
     def __init__(self) -> None:
         super().__init__(
-            "closed the connection; if it always does, check mqtt:// against mqtts://, "
+            "closed the connection; if it always does, check whether it needs mqtts:// or "
             "mqtt.cert_file, and that no other unit has this device.id"
         )
 

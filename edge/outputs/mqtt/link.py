@@ -74,10 +74,6 @@ class Link:
     def unanswered(self) -> int:
         return len(self._unanswered)
 
-    @property
-    def unsettled(self) -> int:
-        return len(self._unsettled)
-
     def has_room(self) -> bool:
         return self.unanswered < self._window and not (self.refused or self.client.want_write())
 
@@ -92,14 +88,14 @@ class Link:
             self._unsettled.append(sent)
         self._unanswered[self.client.publish(topic, payload, qos=1, retain=retain).mid] = sent
 
-    def poll(self, seconds: float) -> None:
-        """Sleep for up to `seconds`, then move whatever bytes can move."""
+    def poll(self) -> None:
+        """Sleep for up to a second, then move whatever bytes can move."""
         sock = self.client.socket()
         if sock is None:
             raise HungUpError
         decrypted = hasattr(sock, "pending") and sock.pending()  # Invisible to select.
         writers = [sock] if self.client.want_write() else []
-        readable = self._wait(0 if decrypted else seconds, [sock], writers)
+        readable = self._wait(0 if decrypted else 1.0, [sock], writers)
         failed = (readable or decrypted) and self.client.loop_read()
         if (answer := self._answer) is not None and answer.is_failure:
             if answer.value == UNSUPPORTED_VERSION:
@@ -154,7 +150,7 @@ class Link:
             client.connect(broker.host, broker.port, KEEPALIVE_S, properties=limits)
             self._heard_at = time.monotonic()
             while self._answer is None:
-                self.poll(1.0)
+                self.poll()
         except BaseException:
             self.abort()
             raise

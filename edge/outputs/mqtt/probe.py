@@ -40,7 +40,7 @@ def check_broker(settings: Settings) -> None:
                     )
                 link.publish(topic, b"{}")
                 while link.unanswered or not (link.gives_reasons or echoes):
-                    link.poll(1.0)
+                    link.poll()
             link.client.disconnect()
         finally:
             link.abort()

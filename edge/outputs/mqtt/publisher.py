@@ -35,7 +35,6 @@ LONGEST_RETRY_S = 30.0
 # Each try at what the broker refuses costs mobile data.
 REFUSED_RETRY_S = 300.0
 JOURNAL_OPENS_WITHIN_S = 3.0
-LONGEST_SLEEP_S = 5.0
 # At a stop, what is not an alert gets this long, which leaves time to say goodbye.
 LAST_BACKLOG_S = 2.5
 # How far a file may run ahead: little enough to flush in time over a slow link.
@@ -139,7 +138,7 @@ class MqttOutput(BackgroundPart, Output):
             return
         # The state first: "online" must not vouch for the one retained from before.
         self._states.forget()
-        self._publish_state(link, last=False)
+        self._publish_state(link)
         link.publish(self._availability, b"online", retain=True)
         if self._settings.home_assistant:
             for topic, configuration in discovery_messages(self._sender.device):
@@ -160,9 +159,8 @@ class MqttOutput(BackgroundPart, Output):
             if last and not (alerts and outbox.alerts) and (outbox.drained or not others):
                 return
             if not link.client.want_write():  # Even amid a backlog: it shows the alarm of now.
-                self._publish_state(link, last=False)
-            quiet_s = 0 if link.unsettled else self._states.quiet_for(now)
-            self._poll(link, min(max(quiet_s, 1.0), LONGEST_SLEEP_S))
+                self._publish_state(link)
+            self._poll(link)
             if settled := link.take_settled():
                 self._delivered(settled)
             if now - since > SETTLE_S:
@@ -206,24 +204,24 @@ class MqttOutput(BackgroundPart, Output):
         if self._summary:
             link.publish(f"{self._topic}/summary", encode(self._summary))
         while link.unanswered:
-            self._poll(link, 1.0)
+            self._poll(link)
         if self._availability:
             # A round trip of its own: the broker has then lived past the last alert.
             link.publish(self._availability, b"stopped", retain=True)
         while link.unanswered:
-            self._poll(link, 1.0)
+            self._poll(link)
         self._delivered(link.take_rest())
         link.client.disconnect()
 
-    def _publish_state(self, link: Link, last: bool) -> None:
+    def _publish_state(self, link: Link, last: bool = False) -> None:
         if self._availability and (state := self._states.due(time.monotonic(), last)):
             link.client.publish(f"{self._topic}/state", encode(state), retain=True)
 
-    def _poll(self, link: Link, seconds: float) -> None:
+    def _poll(self, link: Link) -> None:
         owed = link.unanswered
         if owed:
             self.note_waiting()
-        link.poll(seconds)
+        link.poll()
         if link.unanswered < owed:
             self.note_progress()
             if not link.refusals:

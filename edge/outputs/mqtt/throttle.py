@@ -42,11 +42,6 @@ class StateThrottle:
             self._latest = (status, tuple(sorted((*others, event.kind))) if in_force else others)
         return _without_figures(*before) != _without_figures(*self._latest)
 
-    def quiet_for(self, now: float) -> float:
-        """The seconds until a state can be due, unless something changes."""
-        changed = _without_figures(*self._latest) != _without_figures(*self._sent)
-        return 0.0 if changed else self._sent_at + self._interval_s - now
-
     def due(self, now: float, last: bool = False) -> State | None:
         status, alerts = latest = self._latest
         # With no new status, nothing is repeated: a hung monitor must fall silent.
