@@ -3,6 +3,7 @@
 They serve where the loop vectoriser fails, as it does by keeping a convolution's sums in memory.
 """
 
+import platform
 from typing import Any
 
 from llvmlite import ir
@@ -12,6 +13,9 @@ from numba.extending import models, register_model
 from edge.kernels.memory import intrinsic
 
 INT32 = ir.IntType(32)
+ON_ARM = platform.machine() in ("aarch64", "arm64")
+INPUTS_TO_A_LANE = 1 if ON_ARM else 2
+"""Arm's multiply-add (smlal) adds one product to each lane, and x86's (pmaddwd) adds two."""
 
 
 class Vector(types.Type):
@@ -135,33 +139,44 @@ def clip(_: Any, vector: Any, low: Any, high: Any) -> Any:
     return vector(vector, vector.dtype, vector.dtype), generate
 
 
-def _pairwise(builder: Any, first: Any, second: Any) -> Any:
-    """first[0::2] * second[0::2] + first[1::2] * second[1::2], from 16 bits to 32."""
+def _add_products(builder: Any, sums: Any, first: Any, second: Any) -> Any:
+    """Add the products of two int16 vectors to an int32 one, INPUTS_TO_A_LANE to each lane."""
     count = first.type.count
-    halves = range(0, count, 2), range(1, count, 2)
-
-    def product(*factors: Any) -> Any:
-        wide = ir.VectorType(INT32, factors[0].type.count)
-        return builder.mul(*(builder.sext(factor, wide) for factor in factors))
-
-    # The same sum, in the order that LLVM knows as pmaddwd on x86 and as smlal on Arm.
-    if builder.module.triple.startswith("x86"):
-        products = product(first, second)
-        return [builder.add(*(_shuffle(builder, products, half) for half in halves))]
-    return [product(*(_shuffle(builder, v, half) for v in (first, second))) for half in halves]
+    if not ON_ARM:  # LLVM knows this pattern as pmaddwd.
+        wide = ir.VectorType(INT32, count)
+        products = builder.mul(builder.sext(first, wide), builder.sext(second, wide))
+        halves = (_shuffle(builder, products, range(half, count, 2)) for half in (0, 1))
+        return builder.add(sums, builder.add(*halves))
+    # Left to itself, LLVM widens both factors and takes the slow 32-bit multiply.
+    kind = ir.FunctionType(ir.VectorType(INT32, 4), [ir.VectorType(first.type.element, 4)] * 2)
+    smull = builder.module.declare_intrinsic("llvm.aarch64.neon.smull.v4i32", (), kind)
+    parts = [
+        builder.call(smull, [_shuffle(builder, v, range(at, at + 4)) for v in (first, second)])
+        for at in range(0, count, 4)
+    ]
+    while len(parts) > 1:
+        lanes = 2 * parts[0].type.count
+        mask = ir.Constant(ir.VectorType(INT32, lanes), list(range(lanes)))
+        parts = [*parts[2:], builder.shuffle_vector(parts[0], parts[1], mask)]
+    return builder.add(sums, parts[0])
 
 
 @intrinsic
-def add_pair_products(_: Any, totals: Any, first: Any, second: Any) -> Any:
-    """Add to each int32 the products of two int16 from each. A `second` of one pair is repeated."""
+def add_products(_: Any, totals: Any, first: Any, second: Any) -> Any:
+    """Add the products of two int16 vectors to int32 `totals`, in no stated order of lanes.
+
+    A short `second` is a layer's inputs, and `first` then holds every lane's weight for each:
+    (inputs / INPUTS_TO_A_LANE, lanes, INPUTS_TO_A_LANE).
+    """
+    step = totals.count * INPUTS_TO_A_LANE
 
     def generate(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
         sums, factors, others = arguments
-        if second.count == 2:
-            repeated = _broadcast(builder, builder.bitcast(others, INT32), totals.count)
-            others = builder.bitcast(repeated, factors.type)
-        for term in _pairwise(builder, factors, others):
-            sums = builder.add(sums, term)
+        for at in range(0, first.count, step):
+            lanes = list(range(at, at + step))
+            inputs = [at // totals.count + lane % INPUTS_TO_A_LANE for lane in lanes]
+            picked = _shuffle(builder, others, lanes if second.count == first.count else inputs)
+            sums = _add_products(builder, sums, _shuffle(builder, factors, lanes), picked)
         return sums
 
     return totals(totals, first, second), generate

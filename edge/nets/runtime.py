@@ -11,11 +11,23 @@ import numpy as np
 
 from edge.errors import InputError
 from edge.kernels import Floats, flat, kernel, signed, unsigned
-from edge.kernels.simd import Vector, add_pair_products, clip, convert, load, multiply, store
+from edge.kernels.simd import (
+    INPUTS_TO_A_LANE,
+    Vector,
+    add_products,
+    clip,
+    convert,
+    load,
+    multiply,
+    store,
+)
 from edge.models import load_model, model_path
 
 BLOCK = 16
 """Output channels computed together."""
+STEP = 4
+"""Inputs taken together."""
+WEIGHTS, WORDS = BLOCK * STEP, BLOCK * STEP // 4
 INPUT_SCALE = 1024
 """Integer steps to one unit of the input."""
 LARGEST_ACTIVATION = 8191
@@ -65,11 +77,12 @@ def _pack(model: Mapping[str, np.ndarray]) -> np.ndarray:
     parts = [np.pad(np.append(len(layers), layers), (0, HEADER - 1 - layers.size)).astype("i4")]
     for layer, (side, _, _, outputs) in enumerate(layers):
         rows = model[f"weights{layer}"].reshape(outputs, side, -1)
-        pairs = np.pad(rows, [(0, 0), (0, 0), (0, rows.shape[2] % 2)]).reshape(outputs, -1, 2)
+        rows = np.pad(rows, [(0, 0), (0, 0), (0, -rows.shape[2] % STEP)])
+        lanes = rows.reshape(outputs, -1, INPUTS_TO_A_LANE)
         for first in range(0, outputs, BLOCK):
             block = slice(first, first + BLOCK)
             parts += [model[f"biases{layer}"][block], model[f"scales{layer}"][block]]
-            parts.append(pairs[block].transpose(1, 0, 2))
+            parts.append(lanes[block].transpose(1, 0, 2))
     words = np.frombuffer(b"".join(part.tobytes() for part in parts), np.int32)
     # A vector load that straddles two cache lines costs double.
     room = np.empty(len(words) + CACHE_LINE, np.int32)
@@ -80,12 +93,12 @@ def _pack(model: Mapping[str, np.ndarray]) -> np.ndarray:
 
 @kernel
 def _weights(network: np.ndarray, at: int) -> Vector:
-    return convert(load(network, at, np.int8, 32), np.int16)
+    return convert(load(network, at, np.int8, WEIGHTS), np.int16)
 
 
 @kernel
 def _accumulate(sums: Vector, weights: Vector, source: np.ndarray, at: int) -> Vector:
-    return add_pair_products(sums, weights, load(source, at, np.int16, 2))
+    return add_products(sums, weights, load(source, at, np.int16, STEP))
 
 
 @kernel
@@ -131,7 +144,11 @@ def infer(network: np.ndarray, picture: Floats, work: np.ndarray, outputs: Float
         elif margin:
             for at in range(new_pitch * (height + 2 * margin)):
                 target[at] = 0
-        pairs, across, down = (side * channels + 1) // 2, stride * channels, stride * pitch
+        steps, across, down = (
+            (side * channels + STEP - 1) // STEP,
+            stride * channels,
+            stride * pitch,
+        )
         for block in range(depth // BLOCK):
             biases, scales = (
                 load(network, start, np.int32, BLOCK),
@@ -146,24 +163,24 @@ def infer(network: np.ndarray, picture: Floats, work: np.ndarray, outputs: Float
                     c = _offsets(cell + 2, width, across, down)
                     d = _offsets(cell + 3, width, across, down)
                     for row in range(side):
-                        for pair in range(pairs):
-                            weights, step = _weights(network, at), row * pitch + 2 * pair
+                        for count in range(steps):
+                            weights, step = _weights(network, at), row * pitch + STEP * count
                             sum_a = _accumulate(sum_a, weights, source, a + step)
                             sum_b = _accumulate(sum_b, weights, source, b + step)
                             sum_c = _accumulate(sum_c, weights, source, c + step)
                             sum_d = _accumulate(sum_d, weights, source, d + step)
-                            at += BLOCK // 2
+                            at += WORDS
                     done = 4
                 else:
                     for row in range(side):
-                        for pair in range(pairs):
-                            step = row * pitch + 2 * pair
+                        for count in range(steps):
+                            step = row * pitch + STEP * count
                             sum_a = _accumulate(sum_a, _weights(network, at), source, a + step)
-                            at += BLOCK // 2
+                            at += WORDS
                     done = 1
                 for _ in range(done):
                     place = corner + _offsets(cell, width, depth, new_pitch)
                     _emit(sum_a, scales, target, flat(outputs), place)
                     sum_a, sum_b, sum_c, cell = sum_b, sum_c, sum_d, cell + 1
-            start += 2 * BLOCK + side * pairs * BLOCK // 2
+            start += 2 * BLOCK + side * steps * WORDS
         source, target, channels = target, source, signed(depth)

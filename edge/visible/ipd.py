@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.kernels import Floats, flat, kernel, scratch
-from edge.kernels.simd import add, add_pair_products, convert, load, multiply, total, zeros
+from edge.kernels.simd import add, add_products, convert, load, multiply, total, zeros
 
 BLOCK = 27
 ROW = 32
@@ -36,8 +36,8 @@ def integer_sums(levels: np.ndarray, corner: int, pitch: int, stage: np.ndarray)
         negated_mean = convert(load(stage, (BLOCK + row) * ROW, np.int8, ROW), np.int16)
         centred = add(multiply(block, in_block), negated_mean)
         weights = convert(load(stage, row * ROW, np.int8, ROW), np.int16)
-        products = add_pair_products(products, centred, weights)
-        energies = add_pair_products(energies, centred, centred)
+        products = add_products(products, centred, weights)
+        energies = add_products(energies, centred, centred)
     return total(products), total(energies)
 
 
