@@ -73,6 +73,7 @@ def photographed(pictures: Tensor, labels: Tensor) -> fitting.Batch:
     centre, turn = torch.view_as_complex(torch.randn(2, count, 2))
     centre *= error / (centre.abs() * error / 0.2).clamp(min=1)
     axis, facing = (0.1 * turn).exp(), 1 - 2 * (torch.rand(count) < WRONG_SIDE)
+    axis *= 1 + camera.sometimes(count, 0.2, 0, 0.45)  # Strong lenses shrink an eye.
     flatter = 1 + camera.sometimes(count, 0.35, -0.1, 0.35)  # Narrower, open or shut alike.
     step = axis * SIZE * SPAN / SIDE
     views = camera.view(pictures, centre * SIZE, step * facing, step * 1j * flatter, SIDE)

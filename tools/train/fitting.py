@@ -131,7 +131,7 @@ def train(
 
     A stopped run goes on from its checkpoint.
     """
-    (recipe, name, steps), rate = stage, 1.5e-3 if stage.recipe.start else 5e-3
+    (recipe, name, steps), rate = stage, 1e-3 if stage.recipe.start else 5e-3
     torch.manual_seed(1)
     network, typical = build(layers), torch.cat([batch()[0] for _ in range(8)])
     if recipe.start:
@@ -150,7 +150,7 @@ def train(
     for step in range(done + 1, steps + 1):
         if step % CHECKPOINT_EVERY == 1 and step > 1:
             torch.manual_seed(-step)
-            with torch.no_grad(), halved:
+            with torch.no_grad():
                 review(network.eval(), step - 1)
             network.train()
         torch.manual_seed(step)
