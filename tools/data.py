@@ -18,7 +18,7 @@ FACE_SETS = ("cew", "london", "cmu", "yale", "fairface", "lfw", "gaze", "cars")
 VIDEO_SETS = ("trucks", "awake")
 OPEN_SETS = ("london", "fairface", "cmu", "hands", "backgrounds", "cars")
 """Those whose licences allow a product to be sold."""
-VIDEO_SUFFIXES = (".mp4", ".avi", ".mkv", ".mov", ".webm")
+VIDEO_SUFFIXES = (".mp4", ".avi", ".mkv", ".mov", ".webm", ".m4v", ".mpg", ".ts", ".wmv")
 MRL_HELD_OUT = (3, 10, 14, 18, 25, 34)
 YALE_HELD_OUT = (13, 17, 21, 25)
 CMU_HELD_OUT = ("an2i", "glickman", "megak", "sz24")
@@ -63,8 +63,9 @@ def training_videos(folder: Path) -> list[Path]:
     """All but those that the folder's clips.csv, if it has one, puts in the `sealed` fold."""
     clips = read_rows(folder / "clips.csv") if (folder / "clips.csv").exists() else []
     sealed = {clip["file"] for clip in clips if clip.get("fold") == "sealed"}
-    videos = (path for path in sorted(folder.iterdir()) if path.suffix.lower() in VIDEO_SUFFIXES)
-    return [path for path in videos if path.name not in sealed]
+    names = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*"))
+    videos = (name for name in names if name.lower().endswith(VIDEO_SUFFIXES))
+    return [folder / name for name in videos if name not in sealed and "/." not in f"/{name}"]
 
 
 @cache
@@ -119,7 +120,7 @@ def load_mesh(name: str | Path) -> dict[str, np.ndarray]:
     a video `t`.
     """
     if not mesh_path(name).exists():
-        sys.exit(f"No labels for {name}: run `make labels` first.")
+        sys.exit(f"No labels for {name}: run `python -m tools.label` on it first.")
     with np.load(mesh_path(name)) as stored:
         return dict(stored)
 

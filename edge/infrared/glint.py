@@ -9,17 +9,18 @@ FAINTEST = 12
 
 
 @kernel
-def find_glint(pixels: Pixels, pupil: complex, size: float) -> tuple[complex, bool]:
-    """Its offset from the pupil, and whether there is one. `size` is the eye distance."""
+def _glint(pixels: Pixels, pupil: complex, size: float) -> tuple[complex, int, int]:
+    """Its offset from the pupil, its height, and the grey level around it."""
     reach, ring = int(FARTHEST_GLINT * size + 1), max(int(LARGEST_GLINT * size + 0.5), 2)
     column, row, edge = int(pupil.real + 0.5), int(pupil.imag + 0.5), reach + ring
     if not (edge <= column < pixels.shape[1] - edge and edge <= row < pixels.shape[0] - edge):
-        return 0j, False
-    height, floor, best_x, best_y = 0, 0, column, row
+        return 0j, 0, 0
+    height, floor, best_x, best_y, level = 0, 0, column, row, 0
     for y in range(row - reach, row + reach + 1):
         for x in range(column - reach, column + reach + 1):
             beside = max(pixels[y, x - ring], pixels[y, x + ring])
             around = signed(max(beside, pixels[y - ring, x], pixels[y + ring, x]))
+            level += around
             if signed(pixels[y, x]) - around > height:
                 height, floor, best_x, best_y = signed(pixels[y, x]) - around, around, x, y
     centre, total = 0j, 1e-6
@@ -27,4 +28,17 @@ def find_glint(pixels: Pixels, pupil: complex, size: float) -> tuple[complex, bo
         for x in range(best_x - 1, best_x + 2):
             weight = max(signed(pixels[y, x]) - floor, 0)
             centre, total = centre + weight * complex(x, y), total + weight
-    return centre * (1 / total) - pupil, height >= FAINTEST
+    return centre * (1 / total) - pupil, height, level // (2 * reach + 1) ** 2
+
+
+@kernel
+def find_glints(pixels: Pixels, left: complex, right: complex, size: float) -> tuple[complex, int]:
+    """Their mean offset from these pupils, and the pupils' grey level: 0 unless both glints show.
+
+    `size` is the distance between the eyes.
+    """
+    offset, height, level = _glint(pixels, left, size)
+    other, other_height, other_level = _glint(pixels, right, size)
+    return (offset + other) * 0.5, (level + other_level) // 2 * (
+        min(height, other_height) >= FAINTEST
+    )

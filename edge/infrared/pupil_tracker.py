@@ -10,6 +10,7 @@ from edge.errors import InputError
 from edge.frames import MIN_SIDE, EyePoints, Frame, Light, Pixels, checked_pixels
 from edge.infrared.candidates import MOST_CANDIDATES, NEVER
 from edge.infrared.difference import fill_field
+from edge.infrared.glint import find_glints
 from edge.infrared.regions import search_buffers
 from edge.infrared.step import LONGEST_GAP_S, REPORT_SIZE, STATE, advance
 from edge.kernels import Floats
@@ -40,7 +41,7 @@ class Pupil(Struct, gc=False):
     seen: bool
     """It was measured in this very frame. Otherwise the position is only a prediction."""
     glows: bool
-    """The whole pupil lit up in this frame, and not just its glint."""
+    """The whole pupil lit up in one of the two frames, and not just its glint."""
     verified: bool
     """It glows, and in the dark frame it is a dark disc in an eye: that eye is open."""
     pair_odds: float
@@ -196,3 +197,4 @@ def warm_up() -> None:
     """Load the kernels, or compile them the first time, so that no frame has to wait."""
     blank = np.zeros((MIN_SIDE, MIN_SIDE), np.uint8)
     InfraredTracker(DEFAULT_SETTINGS).process(Frame(blank, 0.0, 0, Light.INTERLACED))
+    find_glints(blank, 0j, 0j, 1.0)

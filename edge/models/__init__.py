@@ -64,6 +64,5 @@ def _read(path: Path) -> Model:
 @cache
 def models_version(models: str = DEFAULT) -> str:
     """Eight hex digits that change with any model in use."""
-    paths = sorted(FOLDER.glob("*.npz"))
-    paths = [model_path(path.stem, models) if path.stem in IN_A_SET else path for path in paths]
+    paths = [*(model_path(name, models) for name in IN_A_SET), *sorted(FOLDER.glob("*.json"))]
     return f"{zlib.crc32(b''.join(path.read_bytes() for path in paths)):08x}"

@@ -29,7 +29,7 @@ class Recipe:
     @property
     def work(self) -> Path:
         """Holds the sample pools and the checkpoints. They change with what is trained on."""
-        files = [(path, path.stat().st_mtime) for f in self.videos for path in sorted(f.iterdir())]
+        files = [(path, path.stat().st_mtime) for f in self.videos for path in sorted(f.rglob("*"))]
         return BUILD / "training" / f"{zlib.crc32(repr((self, files)).encode()):08x}"
 
     def files(self, data_set: str) -> list[Path]:

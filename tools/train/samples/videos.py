@@ -5,8 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from edge.office.evaluate.folder import labelled_videos
+from edge.office.evaluate.labels import Labels
 from tools import mesh
-from tools.data import load_mesh, read_rows, read_video, training_videos
+from tools.data import load_mesh, read_video, training_videos
 
 FRAMES_OF_A_KIND = 14
 """From each video, at most."""
@@ -16,8 +18,8 @@ BLINK_GAP, BLINK_SHARE, STEADY_SHARE, LOW_SHARE = 0.036, 0.36, 0.85, 0.7
 UNTAUGHT = ("yawn", "hidden")
 
 
-def _labels(t: np.ndarray, gaps: np.ndarray, spans: list[dict[str, str]]) -> np.ndarray:
-    """ "shut", "down", "low" (open, but narrower than usual), "steady", or "" if in doubt."""
+def _labels(t: np.ndarray, gaps: np.ndarray, spans: Labels) -> np.ndarray:
+    """Each frame is "shut", "down", "low" (open, but narrow), "steady", or "" if in doubt."""
     found = np.isfinite(gaps)
     around = np.array([np.median(gaps[found & (abs(t - now) < AROUND_S)]) for now in t[found]])
     share = np.full(len(t), np.nan)
@@ -26,30 +28,28 @@ def _labels(t: np.ndarray, gaps: np.ndarray, spans: list[dict[str, str]]) -> np.
     labels[share > STEADY_SHARE] = "steady"
     labels[(share > STEADY_SHARE) & (gaps < LOW_SHARE * np.nanpercentile(gaps, 70))] = "low"
     labels[(share < BLINK_SHARE) & (gaps < BLINK_GAP)] = "shut"
-    for span in sorted(spans, key=lambda span: span["kind"] != "down"):
-        start, end, kind = float(span["start"]), float(span["end"]), span["kind"]
+    for kind, start, end, sure, _ in sorted(spans, key=lambda span: span.kind != "down"):
         near, inside = ((t > start - edge) & (t < end + edge) for edge in (EDGE_S, -EDGE_S))
-        if kind in UNTAUGHT or (kind == "shut" and span.get("sure") == "no"):
+        if kind in UNTAUGHT or (kind == "shut" and not sure):
             labels[near] = ""
         elif kind == "shut":
             labels[near], labels[inside & found] = "", "shut"
         elif kind == "blink":
             labels[near & (labels != "shut")] = ""
-        elif kind == "down" and span.get("sure") != "no":
+        elif kind == "down" and sure:
             labels[inside & (share > STEADY_SHARE)] = "down"
     return labels
 
 
 def labelled_frames(folder: Path) -> Iterator[tuple[np.ndarray, np.ndarray, str]]:
     """Pixels, mesh and label. Outside its spans, the person in a video is awake."""
-    spans = read_rows(folder / "spans.csv") if (folder / "spans.csv").exists() else []
-    random = np.random.default_rng(0)
+    spans, random = labelled_videos(folder), np.random.default_rng(0)
     for path in training_videos(folder):
         meshes = load_mesh(path)
         gaps = mesh.lid_gaps(meshes["points"]).mean(axis=1)
         if np.isnan(gaps).all():
             continue
-        labels = _labels(meshes["t"], gaps, [span for span in spans if span["file"] == path.name])
+        labels = _labels(meshes["t"], gaps, spans[path.relative_to(folder).as_posix()])
         chosen = {
             index
             for kind in sorted(set(labels) - {""})
