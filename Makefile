@@ -29,7 +29,7 @@ models: labels $(VENV)/.with-train
 		$(BIN)/python -m tools.train.$$model; done
 
 scoreboard: $(VENV)/.installed
-	$(BIN)/python -m tools.scoreboard
+	$(BIN)/python -m tools.scoreboard --jobs 2
 
 benchmark: $(VENV)/.installed $(PEER)/.installed
 	$(BIN)/python -m tools.measure.speed --peer $(PEER)/bin/python
