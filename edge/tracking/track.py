@@ -25,7 +25,7 @@ VOUCHED_FOR_S = 0.24
 STEADY_GAP = 0.15
 STILL_LIDS, MOST_DRIFT = 0.2, 0.03
 """Open eyes are not measured again until their picture changes, or they have moved, this much."""
-MOVING = 1.5
+MOVING = 3.0
 """A second. A slower head needs no IPD to place the eye-state network."""
 OFF_CENTRE = 0.1
 """The eye-state network is best with the eye in the middle of its patch."""
@@ -138,9 +138,7 @@ class Track:
         if pair is not None:
             vouched, sharp = self._measure_pupils(pair)
         if not (vouched and sharp and self._steady and t - self._read_at < VOUCHED_FOR_S):
-            if use_ipd and not self._in_doubt:
-                self._measure_with_ipd(pixels, sensors.ipd)
-            self._measure_with_networks(pixels, sensors)
+            self._measure_with_networks(pixels, sensors, use_ipd and not self._in_doubt)
         assert self._readings is not None
         # A bright spot well away from a lid that is plainly shut is a reflection.
         vouched = vouched and (self._steady or not self._beside_shut_lid(pair))
@@ -189,22 +187,20 @@ class Track:
             for reading in self._readings or ()
         )
 
-    def _measure_with_ipd(self, pixels: Pixels, ipd: PupilLocator) -> None:
+    def _aim(self, pixels: Pixels, ipd: PupilLocator) -> tuple[complex, complex]:
+        """Where to read the eyes. The IPD is less exact than the network, so it only aims it."""
         left, right, velocity, variance = self._estimate
-        if abs(velocity) > MOVING * self.size and (
-            found := ipd.measure(pixels, (left, right), variance)
-        ):
-            self._estimate = eye_filter.correct(
-                self._filter, found.left, found.variance, found.right, found.variance
-            )
+        found = abs(velocity) > MOVING * self.size and ipd.measure(pixels, (left, right), variance)
+        return (found.left, found.right) if found else (left, right)
 
-    def _measure_with_networks(self, pixels: Pixels, sensors: Sensors) -> None:
+    def _measure_with_networks(self, pixels: Pixels, sensors: Sensors, use_ipd: bool) -> None:
         t, before = self._t, self._readings
         if t - self._posed_at >= (
             POSE_IN_DOUBT_S if self.seen_at < self._read_at else POSE_EVERY_S
         ):
             self._measure_head(pixels, sensors.head_pose)
-        left, right = sensors.eye_state.read_both(pixels, *self.eyes, self.head.axis)
+        places = self._aim(pixels, sensors.ipd) if use_ipd else self.eyes
+        left, right = sensors.eye_state.read_both(pixels, *places, self.head.axis)
         # A lid that has just come down may be a hand, and an eye just lost may have moved.
         lost = min(left.unreadable, right.unreadable) > READABLE_UNDER
         in_doubt = lost or max(left.shut, right.shut) > 0
