@@ -1,6 +1,6 @@
 """The whole fleet: each unit's history, summed, ranked and judged. It does all the counting."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -34,7 +34,8 @@ class UnitHistory:
         unit = Unit.from_runs(name, runs, period.span)
         every = list(trips_of(name, runs, period.span))
         trips = [trip for trip in every if trip.epoch is not None or not period.bounded]
-        rows = [TripRow.of(trip, period, any_live) for trip in trips]
+        named = Counter[object]()
+        rows = [TripRow.of(trip, period, any_live, named) for trip in trips]
         by_driver: dict[str, Totals] = defaultdict(Totals)
         for trip, row in zip(trips, rows, strict=True):
             if row.counted:

@@ -101,14 +101,17 @@ class TripRow:
     worst_sleep: WorstSleep | None = None
 
     @classmethod
-    def of(cls, trip: Trip, period: Period, any_live: bool = True) -> "TripRow":
+    def of(cls, trip: Trip, period: Period, any_live: bool, named: Counter[object]) -> "TripRow":
+        """`named` counts the unit's trips so far, so that each gets a page of its own."""
+
         def local(t: float) -> datetime | None:
             return None if trip.epoch is None else period.local(trip.epoch + t)
 
         start, end = map(local, trip.span)
-        label = trip.unit[:40] + (f" {start:%Y-%m-%d %H%M}" if start else "")
-        # The same trip keeps its link from one report to the next.
-        identity = trip.unit, trip.driver, trip.runs[0].boot, round(trip.span[0], 3)
+        # A trip keeps its link while later records move its start, or name its driver.
+        label = trip.unit[:40] + (f" {start:%Y-%m-%d}" if start else "")
+        named[key := (label, trip.runs[0].boot)] += 1
+        identity = trip.unit, key, named[key]
         found, totals = findings(trip), _trip_totals(trip, period)
         # A dated record that stops short may be a trip under way, so its unit is judged instead.
         least = RECORD_INCOMPLETE + (trip.clock_epoch is None)

@@ -157,6 +157,14 @@ def test_the_fleet_is_not_green_over_a_file_that_stops_short(tmp_path):
     assert headline(page_of(tmp_path, seconds(1, 40, source="file"), "--fleet"))[0] == "fault"
 
 
+def test_a_trip_keeps_its_link_as_more_of_its_records_arrive(tmp_path):
+    events, links = shift("a", HOUR, 30, *closure(200, 2)), []
+    for known in ([event for event in events if event["type"] == "alert"], events):
+        page_of(tmp_path, known, "--fleet")
+        links += table(tmp_path, "trips", "page")
+    assert links == [links[0]] * 2
+
+
 def with_causes(events, *causes):
     for event, cause in zip(events, causes, strict=False):
         event["evidence"] = event.get("evidence", {}) | {"cause": cause}
