@@ -19,6 +19,7 @@ SCHEME = re.compile(r"\s*[a-z]{3,5}:?//|\s*(rtsp|http)s?:?/?", re.IGNORECASE)
 _IP = r"(?:\d{1,3}(?:\.\d{1,3}){3}|\[[\da-f:]+\])(?::\d{1,5})?"
 _NAME = r"[a-z][\w-]*(?:\.[a-z][\w-]*)*(?::(?:8?554|80|808\d|443))?"
 HOST = re.compile(rf"(?:(?:[^/?#]*@)?({_IP})|({_NAME}))(?:[/?#][^@]*)?", re.IGNORECASE)
+TYPED_ADDRESS = re.compile(r"""[^\s'"(]*(@|//|\?\w+=)[^\s'"]*?(?=\)?([\s'"]|$))""")
 
 
 def is_stream(name: str) -> bool:
@@ -43,7 +44,7 @@ def public_name(name: str) -> str:
 
 def without_passwords(message: str) -> str:
     """For a message that repeats what was typed, such as an unexpected argument."""
-    return re.sub(r"[^\s'\"(]*(@|//|\?\w+=)[^\s'\"]*", lambda word: public_name(word[0]), message)
+    return TYPED_ADDRESS.sub(lambda word: public_name(word[0]), message)
 
 
 class FrameSource(ABC):

@@ -1,5 +1,6 @@
 """What several commands share: options, settings and signals."""
 
+import re
 import signal
 from collections.abc import Callable
 from pathlib import Path
@@ -18,8 +19,19 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 STOP_WITHIN_S = 8
 
+
+def not_an_address(name: str) -> str:
+    """A file's name is repeated in messages, and a camera's address may hold a password."""
+    if re.match(r"\s*(rtsp|http)s?(:/|//)", name, re.IGNORECASE):
+        raise click.BadParameter("it must be a file; give a camera's address to --source")
+    return name
+
+
 config_option = click.option(
-    "--config", type=click.Path(path_type=Path), metavar="FILE", help="The settings file."
+    "--config",
+    type=lambda name: Path(not_an_address(name)),
+    metavar="FILE",
+    help="The settings file.",
 )
 annotate_option = click.option(
     "--annotate",

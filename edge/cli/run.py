@@ -73,7 +73,7 @@ def command(
             "--sound": settings.buzzer.enabled and not sound,
         }
         if ways := " or ".join(flag for flag, passed_over in unasked.items() if passed_over):
-            log.info("a replay does not use the outputs in the settings; to use one, add %s", ways)
+            log.info("a replay does not use the outputs in the settings; to use one, give %s", ways)
         units = map(os.path.realpath, (journal_path(settings.journal), SERVICE_JOURNAL))
         if journal and os.path.realpath(os.path.expanduser(journal)) in units:  # noqa: PTH111
             raise InputError(f"{journal}: this is the unit's own journal; choose another file")

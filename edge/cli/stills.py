@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 import msgspec
 
-from edge.cli.options import config_option
+from edge.cli.options import config_option, not_an_address
 from edge.errors import InputError
 from edge.settings import Settings, load_settings
 
@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 
 @click.command("locate")
-@click.argument("images", nargs=-1, metavar="[IMAGE]...")
+@click.argument("images", nargs=-1, type=not_an_address, metavar="[IMAGE]...")
 @click.option("--bright", metavar="B", help="The picture lit by the on-axis ring.")
 @click.option("--dark", metavar="D", help="The picture lit by the off-axis ring.")
 @click.option(

@@ -10,6 +10,7 @@ from gpiozero import Factory, InputDevice
 from edge.capture.pi.pins import claiming, open_pin_factory
 from edge.settings import Settings
 from edge.settings.hardware import IgnitionSettings
+from edge.threads.background import Part
 
 POLL_S = 0.05
 
@@ -18,8 +19,10 @@ def open_ignition(settings: Settings) -> "Ignition":
     return Ignition(settings.ignition, open_pin_factory)
 
 
-class Ignition:
+class Ignition(Part):
     """Doubt counts as "on": it takes an unbroken spell of the off level to read as off."""
+
+    name = "ignition"
 
     def __init__(
         self,
@@ -56,12 +59,13 @@ class Ignition:
         """The pin at this moment, with no delay."""
         return self._off_input is not None and self._off_input.is_active
 
-    def close(self) -> None:
-        if self._off_input:
-            self._off_input.close()
+    def finish(self) -> None:
+        pin, self._off_input = self._off_input, None
+        if pin:
+            pin.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.close()
+        self.finish()

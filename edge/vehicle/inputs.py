@@ -1,7 +1,6 @@
 """Opens the inputs that the settings name. An input's library is imported only if it is on."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
 from functools import partial
 
 from edge.errors import LidwatchError
@@ -22,7 +21,6 @@ class VehicleInputs(Parts):
     def __init__(self, settings: Settings, live: bool, unattended: bool = False) -> None:
         super().__init__(unattended)
         self.vehicle = Vehicle(settings.device.share_position)
-        self._pins = ExitStack()
         try:
             for name, start in speed_inputs(settings, self.vehicle, wait_for_port=live).items():
                 if part := self.attempt(name, start):
@@ -31,16 +29,11 @@ class VehicleInputs(Parts):
                 from edge.vehicle.ignition import open_ignition
 
                 if ignition := self.attempt("ignition", partial(open_ignition, settings)):
-                    self._pins.enter_context(ignition)
+                    self.parts.append(ignition)
                     self.vehicle.ignition = lambda: ignition.on
         except LidwatchError:
             self.close()
             raise
-
-    def close(self) -> None:
-        super().close()
-        self.vehicle.ignition = None
-        self._pins.close()
 
 
 def speed_inputs(settings: Settings, vehicle: Vehicle, wait_for_port: bool) -> dict[str, Opener]:

@@ -74,6 +74,12 @@ def test_no_command_shows_it(command, ending, tmp_path, monkeypatch, caplog):
     assert "secret" not in result.output + caplog.text
 
 
+@pytest.mark.parametrize("command", ["run", "run --config", "locate"])
+def test_an_address_in_the_wrong_place_does_not_show_it(command):
+    result = CliRunner().invoke(main, [*command.split(), "rtsp://admin:secret@127.0.0.1:1/a"])
+    assert result.exit_code == 2 and "secret" not in result.output
+
+
 @pytest.mark.parametrize("url", ["rtsp://", "http://[", "rtsp://127.0.0.1:port/"])
 def test_a_malformed_address_is_refused(url):
     with pytest.raises(InputError, match="not a camera's address"):
