@@ -63,6 +63,18 @@ def load_runs(name: str) -> parts.Runs:
     return runs
 
 
+def add_other_measures(board: Board, models: str) -> None:
+    """These have no trials. Their modules import the monitor, which MediaPipe's Python lacks."""
+    from tools.fit.drowsiness import left_out, watch_all
+    from tools.measure.gaze import gaze_errors
+    from tools.measure.mrl import read_rightly
+
+    board.add("Drowsiness AUC, of 100", left_out(watch_all())[0], 1, [], 75, good=True)
+    board.add("MRL eyes with glasses read rightly", *read_rightly(models, True), [], 94, good=True)
+    near = gaze_errors(models) < 5  # Half of them are, if the median is.
+    board.add("Simulated infrared gaze within 5°", int(near.sum()), near.size, [], 50, good=True)
+
+
 def main() -> None:
     args, began = arguments(), time.monotonic()
     cv2.setNumThreads(0)
@@ -83,9 +95,7 @@ def main() -> None:
     if args.mediapipe:
         board = Board({name: figure for name, figure in board.items() if "distracted" not in name})
     elif not (args.parts or args.only or args.quick or args.show):
-        from tools.fit.drowsiness import left_out, watch_all  # It imports edge.
-
-        board.add("Drowsiness AUC, of 100", left_out(watch_all())[0], 1, [], 75, good=True)
+        add_other_measures(board, args.models)
     columns = {args.name: board.column()}
     columns |= {name: parts.score(chosen, load_runs(name)).column() for name in args.beside}
     stored = () if args.only else ["quick"] if args.quick else [RELEASE, PEER]
