@@ -68,6 +68,16 @@ def test_alerts_reach_mosquitto_sub_and_an_nmea_parser(request, source, broker, 
     ]
 
 
+def test_the_frame_loop_alarms_by_the_offices_saved_settings(trace, tmp_path):
+    (tmp_path / "unit.toml").write_text("[remote]\naccept_settings = true")
+    change = {"type": "change_settings", "name": "later", "values": {"microsleep_s": 1.3}}
+    (tmp_path / "journal.settings").write_text(json.dumps(change))
+    files = ["--config", tmp_path / "unit.toml", "--journal", tmp_path / "journal"]
+    printed = subprocess.check_output([*RUN, "--source", trace, *files]).splitlines()
+    first = next(event for event in map(json.loads, printed) if event["type"] == "alert")
+    assert (first["t"], first["settings"]) == (pytest.approx(21.3, abs=0.11), "later")
+
+
 def test_a_missing_camera_is_told_to_the_hosts_before_the_exit(broker, subscriber, host, tmp_path):
     links = ["--mqtt", broker.url, "--serial", host.path]
     run = subprocess.run([*RUN, "--source", "/dev/video99", *links], capture_output=True)

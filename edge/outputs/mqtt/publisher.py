@@ -233,7 +233,7 @@ class MqttOutput(BackgroundPart, Output):
     def _on_message(self, message: MQTTMessage) -> None:
         payload = bytes(message.payload[:1000])
         if self._requests and message.topic.startswith(self._requests.topics):
-            self._requests.hear(message.topic, message.payload)
+            self._requests.hear(message.topic, bytes(message.payload))
         elif message.topic == self._settings.driver_topic:
             self._vehicle.identify(self.name, payload)
         elif not message.retain:  # Of unknown age: last night's 0 must not mute this morning.

@@ -33,15 +33,18 @@ class VideoFile:
         self._frame = av.VideoFrame.from_ndarray
         self._file = av.open(f"file:{path.absolute()}", "w", container_options=options)
         self._stream: Any = self._file.add_stream(codec, fps, options=REAL_TIME | quality)
-        context = self._stream.codec_context
+        context: Any = self._stream.codec_context
         context.height, context.width, context.time_base = *shape[:2], TICK
         self._ticks = -1
 
     def write(self, seconds: float, picture: np.ndarray) -> None:
         """A grey or BGR picture, and its time since the first one."""
         frame = self._frame(picture, "gray" if picture.ndim == 2 else "bgr24")
-        frame.pts = self._ticks = max(round(seconds / TICK), self._ticks + 1)
-        self._file.mux(self._stream.encode(frame))
+        step = max(round(seconds / TICK) - self._ticks, 1)
+        frame.pts = self._ticks = self._ticks + step
+        for packet in self._stream.encode(frame):
+            packet.duration = step  # The last picture stays as long as the one before it.
+            self._file.mux(packet)
 
     def close(self) -> None:
         with self._file:
