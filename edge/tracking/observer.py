@@ -21,12 +21,14 @@ from edge.tracking.track import Sensors, Track
 from edge.visible import PupilLocator
 
 WIDE_OPEN_GAP = 0.06
+SURELY_OPEN = -2.0
+"""Log odds, of both eyes together."""
 LONGEST_STEP_S = 0.2
 PARTNER_WITHIN_S = 0.021
 """From 48 frames a second, one frame of each bright and dark pair speaks for both."""
 # Looking a member up in its enum is slow.
 STEADY, INTERLACED, CLEAR = Light.STEADY, Light.INTERLACED, View.CLEAR
-OPEN, UNKNOWN = EyeState.OPEN, EyeState.UNKNOWN
+OPEN, CLOSED, UNKNOWN = EyeState.OPEN, EyeState.CLOSED, EyeState.UNKNOWN
 INFRARED, VISIBLE, NO_MODE = Mode.INFRARED, Mode.VISIBLE, Mode.NONE
 PAIRED = (Light.BRIGHT, Light.DARK, Light.ALTERNATING)
 
@@ -96,8 +98,7 @@ class Observer:
             if not self._flicker.flickering and (vouched or frame.light is STEADY):
                 self._measured = frame
             self._finder.look_around(pixels, t, driver)
-            one, other = eyes[0].state, eyes[1].state
-            lids = other if one is UNKNOWN or other is OPEN else one
+            lids = _lids(*eyes)
             if lids is OPEN and t >= self._clarity.due:
                 self._clarity.see(pixels, t, driver.track.eyes, driver.track.head.axis)
             observation.flaw = self._clarity.flaw
@@ -166,3 +167,8 @@ class Observer:
             self._posed, self._mouth = head, self._mouth_network.read(pixels, track.bridge, head)
         observation.mouth = self._mouth
         observation.gaze, observation.face_change = track.gaze, track.face_change
+
+
+def _lids(left: Eye, right: Eye) -> EyeState:
+    odds = (left.odds or 0.0) + (right.odds or 0.0)
+    return OPEN if odds < SURELY_OPEN or left.bright_pupil else CLOSED if odds > 0 else UNKNOWN

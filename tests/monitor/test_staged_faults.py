@@ -12,9 +12,10 @@ from edge.locate import locate
 from edge.office.evaluate import rules
 from edge.office.evaluate.run import CLOSURES, Alert, Run
 from edge.sim import Person, Script, SimulatedCab
-from tools.scoreboard import campaign, faults, looks, watchers
-from tools.scoreboard.faults import Stage
-from tools.scoreboard.field_reports import ONSET_S, ROWS
+from tools.scoreboard import looks, watchers
+from tools.scoreboard.field import campaign, faults
+from tools.scoreboard.field.faults import Stage
+from tools.scoreboard.field.reports import ONSET_S, ROWS
 from tools.scoreboard.grafts import Shot
 from tools.scoreboard.trials import Trial, clip, dimmed, each, noisy
 

@@ -1,12 +1,9 @@
 """Semi-synthetic: grafted sleepers, and the same people awake, under a cab's conditions."""
 
-import bisect
 import itertools
 import math
 from collections.abc import Callable, Iterator
-from functools import cache, partial
-from pathlib import Path
-from typing import NamedTuple
+from functools import partial
 
 import cv2
 import numpy as np
@@ -20,51 +17,15 @@ from tools.scoreboard.trials import (
     SENSOR_NOISE,
     Frames,
     Trial,
-    clip,
     dimmed,
     each,
     flickering,
     noisy,
-    rows,
     scaled,
 )
 
-FPS = 30
 CLEAR, SHORT_S, LONG_S = "clear", 1.7, 4
 SHAKE, SHAKE_HZ, EXPOSURE_S = 0.15, 6.5, 1 / 60
-
-
-class Sleeper(NamedTuple):
-    file: str
-    open_frame: int
-    shut_frame: int
-    eyes: np.ndarray
-
-    @property
-    def eye_distance(self) -> float:
-        return math.dist(*self.eyes)
-
-    def awake(self, seconds: float) -> Iterator[np.ndarray]:
-        """The 3 s up to the open frame, played to and fro so as to end on it."""
-        frames = clip(self.file)[: self.open_frame + 1]
-        times = [t for t, _ in frames]
-        reach = min(AWAKE_S, times[-1])
-        for to_go in reversed(range(round(seconds * FPS))):
-            back = reach - abs(to_go / FPS % (2 * reach) - reach)
-            yield frames[bisect.bisect(times, times[-1] - back + 1e-6) - 1][1]
-
-
-@cache
-def sleepers() -> dict[str, Sleeper]:
-    labels = [list(row.values()) for row in rows(Path(__file__).with_name("sleepers.csv"))]
-    return {
-        file: Sleeper(file, int(opened), int(shut), np.array(eyes, float).reshape(2, 2))
-        for file, opened, shut, *eyes in labels
-    }
-
-
-def timed(pictures: list[np.ndarray]) -> Frames:
-    return ((index / FPS, pixels) for index, pixels in enumerate(pictures))
 
 
 def defocused(frames: Frames, size: float, sigma: float) -> Frames:

@@ -12,7 +12,8 @@ from functools import partial
 from typing import NamedTuple
 
 from edge.office.evaluate.run import Run
-from tools.scoreboard import cab, campaign, covers, faces, field_reports, looks, videos
+from tools.scoreboard import cab, faces, looks, videos
+from tools.scoreboard.field import campaign, covers, reports
 from tools.scoreboard.figures import RELEASE, Board, Figure, load_column
 from tools.scoreboard.trials import Trial
 from tools.scoreboard.watchers import Watcher
@@ -52,9 +53,9 @@ PARTS = {
     "fairface": Part(lambda: faces.stills(list(faces.fairface())), singly(faces.score_fairface)),
     "bioid": Part(lambda: faces.stills(faces.held_out("bioid")), singly(faces.score_bioid)),
     "covers": Part(covers.cover_trials, singly(covers.score_cover)),
-    "reports": Part(field_reports.report_trials, singly(field_reports.score_report)),
+    "reports": Part(reports.report_trials, singly(reports.score_report)),
     "conversions": Part(videos.conversion_trials, videos.score_conversions),
-    "faults": Part(field_reports.fault_trials, singly(field_reports.score_fault)),
+    "faults": Part(reports.fault_trials, singly(reports.score_fault)),
     "campaign": Part(campaign.campaign_trials, singly(campaign.score_campaign)),
 }
 USUAL = [name for name in PARTS if name not in ("faults", "campaign")]

@@ -13,12 +13,12 @@ import cv2
 import numpy as np
 
 from tools.scoreboard import cab
-from tools.scoreboard.covers import ovals, skin
+from tools.scoreboard.field.covers import ovals, skin
 from tools.scoreboard.grafts import Shot, Sleeper
 from tools.scoreboard.trials import SENSOR_NOISE, Frames, decode, dimmed, each, noisy, scaled
 
-WIDTH, HEIGHT, SIZE = 288, 224, 56
-"""Everybody is shown in a picture this small, with the eyes this far apart, to save time."""
+WIDTH, HEIGHT, SIZE, FPS = 288, 224, 56, 15
+"""Everybody is shown this small, with the eyes this far apart, and at this rate, to save time."""
 Shots = Iterable[Shot]
 
 
@@ -136,13 +136,15 @@ def stuck(frames: Frames, stage: Stage, clock: bool = False) -> Frames:
         yield t, shown
 
 
-def reencoded(frames: Frames, options: str = "-g 60 -crf 23") -> Frames:
-    """Through H.264, by default with a key frame every 2 s."""
+def reencoded(frames: Frames) -> Frames:
+    """Through H.264, with a key frame every 2 s."""
     times, pictures = zip(*frames, strict=True)
     height, width = (side // 2 * 2 for side in pictures[0].shape)
     with tempfile.TemporaryDirectory() as folder:
-        command = f"ffmpeg -v error -f rawvideo -pix_fmt gray -s {width}x{height} -r 30 -i - "
-        command += f"-c:v libx264 -preset veryfast -threads 1 -pix_fmt yuv420p {options} held.mkv"
+        command = f"ffmpeg -v error -f rawvideo -pix_fmt gray -s {width}x{height} -r {FPS} -i - "
+        command += (
+            f"-c:v libx264 -preset veryfast -threads 1 -pix_fmt yuv420p -g {2 * FPS} held.mkv"
+        )
         raw = np.array(pictures)[:, :height, :width].tobytes()
         subprocess.run(command.split(), input=raw, cwd=folder, check=True)
         yield from zip(times, (p for _, p in decode(Path(folder) / "held.mkv")), strict=True)
@@ -192,7 +194,10 @@ def spoilt(shots: Shots, faults: Iterable[str], stage: Stage) -> Frames:
 
 @lru_cache(maxsize=4)
 def footage(sleeper: Sleeper, onset: float, seconds: float, asleep: bool) -> list[Shot]:
-    return list(framed(sleeper.shots(onset, seconds, asleep)))
+    shots = sleeper.shots(onset, seconds, asleep)
+    return list(
+        framed(next(same) for _, same in itertools.groupby(shots, lambda s: s.t * FPS // 1))
+    )
 
 
 def staged(sleeper: Sleeper, faults: Iterable[str], stage: Stage, seconds: float) -> Frames:

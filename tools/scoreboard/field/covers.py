@@ -9,12 +9,12 @@ from PIL import Image
 
 from edge.office.evaluate.run import CLOSURES, Run
 from tools.data import data_folder
-from tools.scoreboard.cab import FPS, Sleeper, sleepers, timed
 from tools.scoreboard.faces import held_out
 from tools.scoreboard.figures import Board, Failure
+from tools.scoreboard.grafts import Sleeper, sleepers
 from tools.scoreboard.trials import Frames, Trial, dimmed, noisy
 
-AWAKE_S, ARRIVING_S, COVERED_S, HANDS_A_PERSON = 1.5, 0.2, 2.5, 5
+AWAKE_S, ARRIVING_S, COVERED_S, HANDS_A_PERSON, FPS = 1.5, 0.2, 2.5, 5, 30
 Cover = tuple[np.ndarray, np.ndarray]
 """A picture and its opacity."""
 
@@ -63,25 +63,26 @@ def hand(file: str, fingers: bool, pixels: np.ndarray, eyes: np.ndarray, size: f
 
 def covered(sleeper: Sleeper, make_cover: Callable[..., Cover]) -> Frames:
     """The cover slides in from the side, and stays."""
-    pictures = list(sleeper.awake(AWAKE_S))
-    face, size = pictures[-1], sleeper.eye_distance
-    cover = make_cover(face, sleeper.eyes, size)
+    shots = list(sleeper.shots(AWAKE_S, 0, shut=False))
+    (_, face, eyes), size, pictures = shots[-1], sleeper.eye_distance, []
+    cover = make_cover(face, eyes, size)
     for short in np.linspace(2 * size, 0, round(ARRIVING_S * FPS)):
         grey, alpha = (np.roll(layer, round(short), axis=1) for layer in cover)
         pictures.append(cv2.blendLinear(grey, face, alpha, 1 - alpha))
-    return noisy(timed(pictures + pictures[-1:] * round(COVERED_S * FPS)))
+    later = enumerate(pictures + pictures[-1:] * round(COVERED_S * FPS), 1)
+    return noisy([*(shot[:2] for shot in shots), *((AWAKE_S + n / FPS, p) for n, p in later)])
 
 
 def cover_trials() -> Iterator[Trial]:
-    hands = held_out("hands")
-    for n, (file, sleeper) in enumerate(sleepers().items()):
-        own = hands[n :: len(sleepers())][:HANDS_A_PERSON]
+    hands, people = held_out("hands"), sleepers("still")[::2]
+    for n, sleeper in enumerate(people):
+        own = hands[n :: len(people)][:HANDS_A_PERSON]
         covers = {name: partial(hand, name, k % 2 == 0) for k, name in enumerate(own)}
         for k, filling in enumerate(FILLINGS):
             band = (n + k) % 2 == 0
             covers[f"{filling} {'band' if band else 'ovals'}"] = partial(patch, filling, band)
         for name, cover in covers.items():
-            yield Trial(file, f"behind {name}", partial(covered, sleeper, cover), True)
+            yield Trial(sleeper.file, f"behind {name}", partial(covered, sleeper, cover), True)
 
 
 def score_cover(board: Board, trial: Trial, run: Run) -> None:

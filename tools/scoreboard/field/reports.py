@@ -1,5 +1,6 @@
 """Inputs that users of other driver monitors reported, each with its right result."""
 
+import math
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -9,14 +10,14 @@ import numpy as np
 from edge.office.evaluate import rules
 from edge.office.evaluate.run import CLOSURES, FAULTS, Run
 from tools.scoreboard import grafts
-from tools.scoreboard.cab import sleepers
-from tools.scoreboard.covers import ovals
-from tools.scoreboard.faults import Stage, staged
+from tools.scoreboard.field.covers import ovals
+from tools.scoreboard.field.faults import Stage, staged
 from tools.scoreboard.figures import Board, Failure
 from tools.scoreboard.trials import Frames, Trial, clip, each, flickering
 from tools.scoreboard.videos import labels, played
 
 SLEEPER, SHUT = "clips/eyes_shut.mp4", (4.4, 8.85)
+OPEN_FRAME, EYES = 86, np.array([[218.0, 420.0], [357.0, 415.0]])
 AWAKE, SWINGING, HEAVY_LIDS = (
     "clips/awake_expressions.mp4",
     "clips/head_swings.mp4",
@@ -27,10 +28,10 @@ BLINKER = "blinks/000001M_FNN.avi"
 
 def worn(what: str) -> Frames:
     """Drawn on the sleeper's open frame, and moved with his nose."""
-    sleeper, frames = sleepers()[SLEEPER], clip(SLEEPER)
-    face, size = frames[sleeper.open_frame][1], sleeper.eye_distance
-    x, y = sleeper.eyes.mean(axis=0)
-    layer, mask = face, ovals(face.shape, sleeper.eyes[:1], size)
+    frames = clip(SLEEPER)
+    face, size = frames[OPEN_FRAME][1], math.dist(*EYES)
+    x, y = EYES.mean(axis=0)
+    layer, mask = face, ovals(face.shape, EYES[:1], size)
     if what == "an eye patch":
         layer = np.full_like(face, 10)
     elif what == "a striped mask":

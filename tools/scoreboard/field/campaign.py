@@ -9,7 +9,7 @@ from functools import partial
 
 from edge.office.evaluate.run import CLOSURES, FAULTS, Run
 from tools.scoreboard import grafts
-from tools.scoreboard.faults import DRAWN, Stage, staged
+from tools.scoreboard.field.faults import DRAWN, Stage, staged
 from tools.scoreboard.figures import Board, Failure
 from tools.scoreboard.trials import Trial
 
