@@ -142,12 +142,10 @@ def reencoded(frames: Frames) -> Frames:
     height, width = (side // 2 * 2 for side in pictures[0].shape)
     with tempfile.TemporaryDirectory() as folder:
         command = f"ffmpeg -v error -f rawvideo -pix_fmt gray -s {width}x{height} -r {FPS} -i - "
-        command += (
-            f"-c:v libx264 -preset veryfast -threads 1 -pix_fmt yuv420p -g {2 * FPS} held.mkv"
-        )
+        command += f"-c:v libx264 -preset veryfast -threads 1 -pix_fmt yuv420p -g {2 * FPS} a.mkv"
         raw = np.array(pictures)[:, :height, :width].tobytes()
         subprocess.run(command.split(), input=raw, cwd=folder, check=True)
-        yield from zip(times, (p for _, p in decode(Path(folder) / "held.mkv")), strict=True)
+        yield from zip(times, (p for _, p in decode(Path(folder) / "a.mkv")), strict=True)
 
 
 IN_THE_CAB: dict[str, Callable[[Shots, Stage], Shots]] = {
