@@ -14,6 +14,7 @@ import click
 from edge.errors import InputError, LidwatchError
 from edge.office.service.store import Store
 from edge.office.settings import OfficeSettings, load_office_settings
+from edge.settings.outputs import MqttSettings
 
 log = logging.getLogger(__name__)
 
@@ -55,6 +56,9 @@ def command(context: click.Context, config: Path | None, host: str, port: int) -
         stack.callback(signal.signal, signal.SIGTERM, usual)
         demo = None
         if not settings.mqtt.url:
+            # A slip in a working office's file must not turn it into a demo.
+            if config and (settings.mqtt != MqttSettings() or Path(settings.folder).exists()):
+                raise InputError(f"{config}: mqtt.url is missing; set it to the broker's address")
             from edge.office.demo.depot import Demo
 
             log.info("no broker is named, so this is a demo with simulated trucks")
@@ -115,7 +119,7 @@ def records(config: Path) -> None:
     """Print every stored record and verdict, for `lidwatch report`."""
     from edge.office.service.records import as_capture
 
-    click.get_binary_stream("stdout").writelines(as_capture(_store(config)))
+    sys.stdout.buffer.writelines(as_capture(_store(config)))
 
 
 @command.command()

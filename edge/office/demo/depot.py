@@ -35,7 +35,7 @@ WAIT_S = 30.0
 """For silence and faults, so that the demo soon shows them."""
 
 
-def _dozes(truck: Truck, first_s: float, shut_s: float) -> Iterator[None]:
+def _dozes(truck: Truck, first_s: float, shut_s: float) -> Iterator[float]:
     yield from truck.drives(first_s)
     while True:
         yield from truck.sleeps(shut_s)
@@ -92,7 +92,7 @@ class Demo:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def _drive(self, lives: list[Iterator[None]]) -> None:
+    def _drive(self, lives: list[Iterator[float]]) -> None:
         stop = self.office.stop
         while self.office.session.connected_at == math.inf and not stop.wait(0.1):
             pass

@@ -23,7 +23,7 @@ def invented_minutes(
     drowsy_since = None
     for minute, tired in enumerate(tiredness):
         t, slow, events = start + 60 * minute + 20, minute in BREAK, list[Event]()
-        told = {"speed_kmh": 0.0 if slow else chance.randint(60, 88), "muted": slow}
+        told: dict[str, Any] = {"speed_kmh": 0.0 if slow else chance.randint(60, 88), "muted": slow}
         told["driver_id"] = seen.get("driver_id")
         luck = chance.random()
         if luck < 0.02 * tired**2:
@@ -38,7 +38,8 @@ def invented_minutes(
             note(t, "yawns", 1)
         score = round(min(0.1 + 0.6 * tired + 0.06 * math.sin(minute / 4), 1), 3)
         if drowsy_since is None and score > 0.6 and not slow:
-            drowsy_since, why = t + 20, {"drowsiness": score, "perclos": round(score**3 / 3, 3)}
+            drowsy_since = t + 20
+            why: dict[str, float | str] = {"drowsiness": score, "perclos": round(score**3 / 3, 3)}
             events.append(Alert(t + 20, AlertKind.DROWSY, "start", evidence=why, **told))
             note(t, "drowsy", 1)
         elif drowsy_since is not None and (score < 0.55 or minute + 1 in BREAK):

@@ -33,7 +33,7 @@ def _picture(look: int, shut: bool, step: int) -> Pixels:
 
 
 class Truck:
-    """Each verb yields once for each frame. Its caller sets the pace."""
+    """Each verb yields the time of each frame. Its caller sets the pace."""
 
     def __init__(self, name: str, driver: str, folder: Path, **changes: Any) -> None:
         """`changes` are tables of a unit's settings file."""
@@ -53,12 +53,12 @@ class Truck:
     def t(self) -> float:
         return self._index / FPS
 
-    def drives(self, seconds: float = math.inf) -> Iterator[None]:
+    def drives(self, seconds: float = math.inf) -> Iterator[float]:
         until = self.t + seconds
         while self.t < until:
             yield self._frame("attentive", shut=self._index % 37 < 2)
 
-    def sleeps(self, seconds: float) -> Iterator[None]:
+    def sleeps(self, seconds: float) -> Iterator[float]:
         began, raised = self.t, list[AlertKind]()
         while (shut_s := round(self.t - began, 1)) < seconds:
             stages = (k for k in CLOSURE_KINDS[::-1] if k not in raised)
@@ -70,20 +70,21 @@ class Truck:
         ends = (Alert(self.t, kind, "end", shut_s, evidence=why) for kind in raised)
         yield self._frame("attentive", *ends)
 
-    def is_covered(self, seconds: float = math.inf) -> Iterator[None]:
+    def is_covered(self, seconds: float = math.inf) -> Iterator[float]:
         kind, began = AlertKind.CAMERA_BLOCKED, self.t
         yield self._frame(kind, Alert(began, kind, "start", evidence={"cause": "covered"}))
         while self.t < began + seconds:
             yield self._frame(kind)
         yield self._frame("attentive", Alert(self.t, kind, "end", self.t - began))
 
-    def parks(self, seconds: float = math.inf) -> Iterator[None]:
+    def parks(self, seconds: float = math.inf) -> Iterator[float]:
         until = self.t + seconds
         while self.t < until:
             yield self._frame("standby")
 
-    def loses_power(self) -> Iterator[None]:
-        yield self.outputs.abandon()
+    def loses_power(self) -> Iterator[float]:
+        self.outputs.abandon()
+        yield self.t
 
     def __enter__(self) -> Self:
         return self
@@ -92,7 +93,7 @@ class Truck:
         self.outputs.close()
         self._nowhere.close()
 
-    def _frame(self, state: str, *alerts: Alert, shut: bool = False) -> None:
+    def _frame(self, state: str, *alerts: Alert, shut: bool = False) -> float:
         t, index, covered = self.t, self._index, state == AlertKind.CAMERA_BLOCKED
         self._index += 1
         self.settings = self.outputs.new_settings() or self.settings
@@ -115,3 +116,4 @@ class Truck:
         seen = Observation(t, index, Mode.INFRARED, head=head)
         for tap in self.outputs.taps:
             tap.see(frame, seen, events)
+        return t

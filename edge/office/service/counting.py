@@ -51,7 +51,8 @@ class Counting:
         return len(self._due.copy().keys() - self._histories.copy().keys())
 
     def fleet(self) -> Fleet:
-        heard, histories = dict(self._store.rows("SELECT device, heard FROM units")), []
+        heard = {row[0]: row[1] for row in self._store.rows("SELECT device, heard FROM units")}
+        histories = []
         for device, history in sorted(self._histories.copy().items()):
             if history.unit.contact == "reporting":  # It is not silent just because we are behind.
                 unit = replace(history.unit, heard=heard[device], latest=heard[device])

@@ -95,7 +95,7 @@ class Session:
             elif now - busy_at > BACKLOG_ENDS_S:
                 self._caught_up = now
             if batch:
-                messages = [Message(m.topic, m.payload, m.retain) for m in batch]
+                messages = [Message(m.topic, bytes(m.payload), m.retain) for m in batch]
                 self._intake.take(messages, now, self._caught_up)
                 for message in batch:
                     client.ack(message.mid, message.qos)
@@ -130,4 +130,5 @@ class Session:
         if not self._published:
             sql = "SELECT topic, payload FROM requests WHERE NOT published LIMIT ?"
             for request in store.rows(sql, client.max_inflight_messages):
-                self._published[client.publish(*request, qos=1, retain=True).mid] = request
+                sent = client.publish(request["topic"], request["payload"], qos=1, retain=True)
+                self._published[sent.mid] = request

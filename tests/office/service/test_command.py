@@ -86,6 +86,8 @@ def test_a_wrong_address_or_form_is_explained(serve):
         ("keep_days = 7", "at least days"),
         ('folder = "office.toml/x"\n' + BROKER, "Not a directory"),
         ('folder = "data"\n' + BROKER, "another office is using this folder"),
+        ('folder = "data"', "mqtt.url is missing"),
+        ('[mqtt]\nusername = "office"', "mqtt.url is missing"),
         ("[notify", "office.toml"),
     ],
 )

@@ -13,11 +13,13 @@ from edge.outputs.journal.reader import read_journal
 from tests.office.service.rig import UNITS, Depot, live, needs_mosquitto, soon
 
 KILLS = int(os.environ.get("LIDWATCH_KILLS", 3))
+PAUSE_S, AWAY_S = (0.05, 0.3) if KILLS == 3 else (0.4, 8.0)
+"""Between sleeps; and the longest that the broker alone holds the records before it dies too."""
 
 
 def drive(trucks, sleeps, stop):
     chance = random.Random(1)
-    while not stop.wait(0.05):
+    while not stop.wait(PAUSE_S):
         name, truck = chance.choice(list(trucks.items()))
         live(truck, truck.drives(15), truck.sleeps(chance.choice([1.5, 4, 7])))
         sleeps[name] += 1
@@ -44,7 +46,7 @@ def test_nothing_is_lost_or_counted_twice_and_every_episode_is_told(tmp_path, mo
                 depot.kill(depot.office)
                 office_kills += 1
             if victim != "office":
-                time.sleep(chance.uniform(0, 0.3 if KILLS < 10 else 8) * (victim == "both"))
+                time.sleep(chance.uniform(0, AWAY_S) * (victim == "both"))
                 depot.kill(depot.broker)
                 depot.start_broker()
             if victim != "broker":
