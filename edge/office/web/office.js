@@ -11,7 +11,9 @@ async function refresh(part) {
   if (!answer.ok) throw new Error(answer.statusText);
   const page = new DOMParser().parseFromString(await answer.text(), "text/html");
   const fresh = page.getElementById(part.id);
-  if (!fresh || fresh.outerHTML === known.html || !getSelection().isCollapsed) return;
+  // Selected text is left for the reader to copy, but it must not hide a new alarm.
+  const copying = part.id !== "attention" && part.contains(getSelection().anchorNode);
+  if (!fresh || fresh.outerHTML === known.html || (copying && !getSelection().isCollapsed)) return;
   known.html = fresh.outerHTML;
   replace(part, fresh);
 }
