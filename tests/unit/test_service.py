@@ -22,6 +22,7 @@ from edge.unit.service import mounts
 from edge.unit.service.last_good import Trial, choose_settings
 from edge.unit.service.restarts import wait_before_start
 from edge.unit.service.watchdog import Watchdog
+from tests.hardware.bench import Bench, settings_with
 
 
 @pytest.fixture(params=["path", "abstract"])
@@ -87,8 +88,8 @@ def test_outside_a_service_nothing_is_sent(systemd, monkeypatch):
     assert systemd() == []
 
 
-def test_the_services_loop_reports_its_life_and_stops_in_the_dark(systemd, bench):
-    rig = bench(settings={"buzzer": {"enabled": False}})
+def test_the_services_loop_reports_its_life_and_stops_in_the_dark(systemd):
+    rig = Bench(settings=settings_with(buzzer={"enabled": False}))
     session = Pipeline(rig.settings, io.BytesIO(), open_frames=lambda _: rig.open())
     stop_at = rig.clock.now() + 2.8
     rig.clock.repeat(lambda: stop_at if rig.clock.now() < stop_at else session.stop())
@@ -98,11 +99,11 @@ def test_the_services_loop_reports_its_life_and_stops_in_the_dark(systemd, bench
 
 
 def test_a_lost_mqtt_password_does_not_stop_the_service_watching(
-    systemd, bench, tmp_path, monkeypatch, caplog
+    systemd, tmp_path, monkeypatch, caplog
 ):
     monkeypatch.setenv("STATE_DIRECTORY", str(tmp_path))
     mqtt = {"url": "mqtt://cab7@127.0.0.1:1", "password_file": str(tmp_path / "gone")}
-    rig = bench(settings={"buzzer": {"enabled": False}, "mqtt": mqtt})
+    rig = Bench(settings=settings_with(buzzer={"enabled": False}, mqtt=mqtt))
     stdout = io.BytesIO()
     session = Pipeline(rig.settings, stdout, open_frames=lambda _: rig.open())
     stop_at = rig.clock.now() + 10

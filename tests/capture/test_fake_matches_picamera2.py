@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.hardware.bench import Bench
 from tools.fakes import fake_picamera2
 
 FAKES = (fake_picamera2.Picamera2, fake_picamera2.MappedArray, fake_picamera2.CompletedRequest)
@@ -66,9 +67,10 @@ def test_each_member_has_the_real_signature(real, fake, name):
             assert ours == ast.literal_eval(theirs)
 
 
-def test_each_attribute_is_one_that_the_real_camera_sets(real, bench):
-    rig = bench()
-    rig.run(0.2)
+def test_each_attribute_is_one_that_the_real_camera_sets(real):
+    rig = Bench()
+    with rig.open():
+        rig.run(0.2)
     ours = {name for name in vars(rig.board.opened[-1]) if not name.startswith("_")}
     theirs = {
         node.attr
