@@ -17,7 +17,7 @@ from edge.errors import HardwareError, InputError
 from edge.settings import load_settings
 
 SYSTEMD = Path("/run/systemd/system")
-HEADER = "# lidwatch settings. config/lidwatch.toml, in /usr/share/lidwatch, explains them all.\n"
+HEADER = "# lidwatch settings. The example file config/lidwatch.toml explains them all.\n"
 
 
 @click.command("setup")
