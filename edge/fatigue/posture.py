@@ -67,9 +67,8 @@ class Bearing:
         self.roll = angles[2] - neutral.roll
 
     def _is_away(self, angles: Angles, limits: Angles, neutral: Neutral) -> bool:
-        (aside, down, up), share = limits, HYSTERESIS if self.away else 1.0
-        yaw, pitch = (angles[0] - neutral.yaw) / share, (angles[1] - neutral.pitch) / share
-        return abs(yaw) > aside or not -down <= pitch <= up
+        (aside, down, up), yaw, pitch = limits, angles[0] - neutral.yaw, angles[1] - neutral.pitch
+        return hypot(yaw / aside, pitch / (up if pitch > 0 else down)) > HYSTERESIS**self.away
 
     def _reconsider(
         self, t: float, dt: float, angles: Angles, limits: Angles, wide_eyed: bool

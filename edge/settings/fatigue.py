@@ -43,9 +43,9 @@ class FatigueSettings(Section, frozen=True):
     """The same downward. The instruments need less than this, and a phone in the lap more."""
     away_up_deg: Degrees = 30.0
     """The same upward. It is large, because drivers lean back against the headrest."""
-    gaze_yaw_deg: Degrees = 20.0
+    gaze_yaw_deg: Degrees = 18.0
     """A look that goes further than this to one side is away, even if only the eyes turn."""
-    gaze_down_deg: Degrees = 17.0
+    gaze_down_deg: Degrees = 12.0
     """The same downward."""
     long_glance_s: Seconds = 3.0
     """One look away of this length raises `distracted`. A mirror check takes about a second."""
