@@ -1,3 +1,3 @@
 """lidwatch: a driver-fatigue monitor for single-board computers."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
