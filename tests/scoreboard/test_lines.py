@@ -62,6 +62,13 @@ def test_only_the_worse_conditions_let_a_fault_stand_for_an_alarm(way, alerts, l
     assert board.column()[line] == (count, 1)
 
 
+def test_good_conditions_do_not_make_up_for_a_bad_one():
+    board = Board()
+    for way, run in [("shaking", said(("microsleep", 4, 5)))] * 99 + [("moving shadows", said())]:
+        cab.score_sleeper(board, Trial("a clip", f"still asleep: {way}", list), run)
+    assert board.missed() == ["Cab: still sleepers alarmed on time (moving shadows)"]
+
+
 def test_a_lamps_angle_counts_its_height():
     assert light_angle("yaleB13_P00A-070E+45.webp") == 76
 

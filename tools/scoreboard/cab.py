@@ -119,7 +119,7 @@ def score_sleeper(board: Board, trial: Trial, run: Run) -> None:
         board.want("Grafts: still sleepers that reach sleep", asleep, where)
     elif condition in CAB:
         board.want("Cab: still sleepers alarmed on time", on_time, where, 95)
-        board.want(f"Cab: still sleepers alarmed on time ({condition})", on_time, where)
+        board.want(f"Cab: still sleepers alarmed on time ({condition})", on_time, where, 95)
     else:
         silent = early or not rules.alarm_or_fault(run, AWAKE_S)
         board.avoid("Worse cab: neither alarm nor fault", silent, where, 0)

@@ -17,11 +17,11 @@ AROUND_S = np.arange(-3, 3) * 0.37
 
 
 def failing(board: Board) -> dict[str, list[Failure]]:
-    """Only of the lines with a target: the others repeat them."""
+    """Only of the main lines with a target: the others repeat them."""
     shown = {
         name: [f for f in figure.failures if person_and_fold(f.trial.split()[0])[1] != "sealed"]
         for name, figure in board.items()
-        if figure.target is not None
+        if figure.target is not None and not name.endswith(")")
     }
     return {name: failures for name, failures in shown.items() if failures}
 

@@ -8,6 +8,7 @@ from edge.office.evaluate.labels import Labels
 from edge.office.evaluate.run import CLOSURES, FAULTS, Run, Span
 
 MUST_ALARM_S, ON_TIME_S, MUST_REACH_SLEEP_S, MUST_WARN_S = 1.3, 1.6, 3.3, 3.5
+SLEEP_S = 3.0
 NEAR_S = 0.5
 """An alert this near a labelled span belongs to it."""
 BLINK_WITHIN_S, ROUNDING_S = 0.1, 1e-6
@@ -41,8 +42,8 @@ def findings(run: Run, labels: Labels) -> Iterator[Finding]:
     for span in must_alarm(shut, yawns):
         yield _closure(run, span)
     for span in lasting(shut, MUST_REACH_SLEEP_S):
-        busy = any(overlap(span, other) for other in labels.possible("yawn", "busy"))
-        right = reaches_sleep(run, span) or (busy and warned(run, span))
+        still = lasting(outside(span, labels.possible("yawn", "busy")), MUST_REACH_SLEEP_S)
+        right = reaches_sleep(run, span) or (not still and warned(run, span))
         yield _event(Measure.REACHED_SLEEP, right, "The eyes were shut", span, "sleep alarm")
     for span in lasting(labels.sure("away", "down"), MUST_WARN_S):
         right = warned(run, span)
@@ -53,8 +54,8 @@ def findings(run: Run, labels: Labels) -> Iterator[Finding]:
     for t in run.starts("sleep"):
         if not near(t, excused):
             yield _needless(Measure.FALSE_SLEEP, run, t)
-    # Shut eyes are off the road too, and a busy face may earn `distracted` in place of `sleep`.
-    looks = labels.possible("away", "down", "shut")
+    # A closure that is long enough for `sleep` may earn `distracted` in its place.
+    looks = labels.possible("away", "down") + lasting(labels.possible("shut"), SLEEP_S - NEAR_S)
     for t in run.starts("distracted"):
         if not near(t, looks):
             yield _needless(Measure.STRAY_WARNING, run, t)
@@ -92,6 +93,13 @@ def near(t: float, spans: Iterable[Span]) -> bool:
 
 def lasting(spans: list[Span], seconds: float) -> list[Span]:
     return [span for span in spans if span[1] - span[0] >= seconds - ROUNDING_S]
+
+
+def outside(span: Span, others: list[Span]) -> list[Span]:
+    """The stretches of the span between the others, which are in order and do not overlap."""
+    inside = [t for other in others if overlap(span, other) for t in other]
+    edges = [span[0], *inside, span[1]]
+    return [(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b]
 
 
 def must_alarm(shut: list[Span], yawns: list[Span]) -> list[Span]:

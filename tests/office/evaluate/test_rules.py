@@ -80,6 +80,17 @@ def test_distracted_stands_for_sleep_only_on_a_busy_face():
     assert results(Measure.STRAY_WARNING, run, shut) == []
 
 
+def test_a_sleep_that_outlasts_its_yawn_must_still_reach_sleep():
+    run, yawn = said(("distracted", 8, 20)), ("yawn", 4, 7)
+    assert results(Measure.REACHED_SLEEP, run, ("shut", 5, 10), yawn) == ["right"]
+    assert results(Measure.REACHED_SLEEP, run, ("shut", 5, 20), yawn) == ["missed"]
+
+
+def test_a_short_closure_does_not_excuse_distracted():
+    run = said(("distracted", 6, 9))
+    assert results(Measure.STRAY_WARNING, run, ("shut", 5, 6)) == ["false"]
+
+
 def test_a_look_excuses_distracted_but_no_closure_alarm():
     run = said(("microsleep", 6, 7), ("distracted", 8, 9), ("distracted", 15, 16))
     looks = [("down", 5, 9), ("away", 20, 23.5), ("away", 30, 33.4)]
