@@ -3,10 +3,11 @@
 import pytest
 
 from edge.office.evaluate import rules
+from edge.office.evaluate.labels import Label, Labels
 from edge.office.evaluate.run import Alert, Run
 from tools.scoreboard import cab, looks, parts, sheets, videos
 from tools.scoreboard.faces import light_angle
-from tools.scoreboard.figures import Board, Failure, table, worse
+from tools.scoreboard.figures import Board, Failure, table
 from tools.scoreboard.trials import Trial, catalogue
 
 
@@ -21,14 +22,15 @@ def test_a_yawn_may_alarm_only_after_3_s_of_shut_eyes():
     assert videos.alarms_in_yawn(said(("microsleep", 5.5, 7)), yawn, []) == [5.5]
 
 
-def test_each_labelled_event_is_matched_once():
+def test_each_labelled_event_is_matched_once(monkeypatch):
     found, labelled = (
         [(1, 1.1), (1.2, 1.3), (5.38, 5.5), (7.5, 7.6)],
         [(1, 1.3), (5, 5.3), (7, 7.3)],
     )
     assert rules.match(found, labelled, 0.1) == ([(1.2, 1.3), (7.5, 7.6)], [(7, 7.3)])
     board = Board()
-    board.f1("F1", "a clip", found, labelled, 0.1, None)
+    monkeypatch.setattr(videos, "labels", lambda _: Labels(Label("blink", *s) for s in labelled))
+    videos.score_f1(board, "F1", Trial("a clip", "as it is", list), found, "blink")
     assert board.column() == {"F1": (4, 7)}
 
 
@@ -78,8 +80,8 @@ def test_worse_and_missed_follow_each_lines_direction():
     for hit in (True, True, True, False):
         board.want("found", hit, Failure("a face"), target=70)
         board.avoid("false", hit, Failure("a wall"), target=70)
-    assert worse(board, {"found": (1, 2), "false": (1, 2)}) == ["false"]
-    assert worse(board, {"found": (4, 5), "false": (4, 5)}) == ["found"]
+    assert board.worse({"found": (1, 2), "false": (1, 2)}) == ["false"]
+    assert board.worse({"found": (4, 5), "false": (4, 5)}) == ["found"]
     found, false = table(board, {"now": board.column()}).splitlines()[2:]
     assert "75.0% (3/4)" in found
     assert ("MISSED" in found, "MISSED" in false) == (False, True)

@@ -3,7 +3,7 @@
 import pytest
 
 from tools.scoreboard import parts, sheets, watchers
-from tools.scoreboard.figures import load_column, table, worse
+from tools.scoreboard.figures import load_column, table
 
 UPDATE = "If that is intended: python -m tools.scoreboard --quick --store"
 SLACK = 2.5
@@ -62,4 +62,4 @@ def test_the_hardest_clips_raise_no_more_than_their_whole_set_may(board, line, m
 def test_no_figure_is_worse_than_the_stored_one(board):
     reference = load_column("quick")
     assert board.column().keys() == reference.keys(), UPDATE
-    assert worse(board, reference, SLACK) == [], f"{UPDATE}\n{board.report}"
+    assert board.worse(reference, SLACK) == [], f"{UPDATE}\n{board.report}"

@@ -20,8 +20,7 @@ from edge.fatigue.drowsiness import DrowsinessModel, Signs
 from edge.feedback import VehicleState
 from edge.models.fitted import fitted_path
 from edge.settings.fatigue import FatigueSettings
-from tools.data import data_folder
-from tools.scoreboard.trials import rows
+from tools.data import data_folder, read_rows
 
 # Glare and the instruments lower the lids too, so drooping alone is capped under the alert. Blinks
 # brisker than anybody's must not cancel other signs. One long closure a minute is no sign.
@@ -85,7 +84,7 @@ def fit(traces: list[Trace]) -> DrowsinessModel:
 
 def left_out(traces: list[Trace]) -> tuple[float, list[bool], list[bool]]:
     """The AUC; whether each rested trace raised an alert; whether each microsleep was foretold."""
-    stimuli = rows(data_folder() / "eyelids" / "reactions.csv")
+    stimuli = read_rows(data_folder() / "eyelids" / "reactions.csv")
     people, on = {trace.person for trace in traces}, FatigueSettings().drowsy_on
     models = {name: fit([t for t in traces if t.person != name]) for name in people}
     slow, quick, false, early = [], [], [], []

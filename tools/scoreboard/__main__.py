@@ -12,7 +12,7 @@ import cv2
 from edge.office.evaluate.run import Alert, Run
 from tools.data import BUILD
 from tools.scoreboard import parts, peer, sheets, watchers
-from tools.scoreboard.figures import PEER, RELEASE, Board, load_column, store_column, table, worse
+from tools.scoreboard.figures import PEER, RELEASE, Board, Figure, load_column, store_column, table
 
 RESULTS = BUILD / "scoreboard"
 
@@ -41,8 +41,6 @@ def arguments() -> argparse.Namespace:
         parser.error("a reference is a whole column: after playing some parts, use --show --store")
     unusual = (args.mediapipe and PEER) or (args.replay and "replay") or (args.quick and "quick")
     args.name = args.name or unusual or Path(args.models).name
-    if args.mediapipe and not (args.parts or args.only):
-        args.parts, args.only = peer.PARTS, peer.ONLY
     return args
 
 
@@ -69,10 +67,10 @@ def add_other_measures(board: Board, models: str) -> None:
     from tools.measure.gaze import gaze_errors
     from tools.measure.mrl import read_rightly
 
-    board.add("Drowsiness AUC, of 100", left_out(watch_all())[0], 1, [], 75, good=True)
-    board.add("MRL eyes with glasses read rightly", *read_rightly(models, True), [], 94, good=True)
+    board["Drowsiness AUC, of 100"] = Figure(True, 75, left_out(watch_all())[0], 1)
+    board["MRL eyes with glasses read rightly"] = Figure(True, 94, *read_rightly(models, True))
     near = gaze_errors(models) < 5  # Half of them are, if the median is.
-    board.add("Simulated infrared gaze within 5°", int(near.sum()), near.size, [], 50, good=True)
+    board["Simulated infrared gaze within 5°"] = Figure(True, 50, int(near.sum()), near.size)
 
 
 def main() -> None:
@@ -80,12 +78,14 @@ def main() -> None:
     cv2.setNumThreads(0)
     folder = RESULTS / args.name
     folder.mkdir(parents=True, exist_ok=True)
-    chosen = parts.select(args.parts or parts.USUAL, args.only, args.quick)
+    usual = peer.PARTS if args.mediapipe else parts.USUAL
+    chosen = parts.select(args.parts or usual, args.only, args.quick)
     trials = {trial.name: trial for part in chosen.values() for trial in part}
     if not trials:
         sys.exit(f"No trial's name holds {args.only!r}.")
     if not args.show:
-        skip = load_runs(args.name) if args.resume else {}
+        skip = set(load_runs(args.name) if args.resume else ())
+        skip |= {name for name in trials if args.mediapipe and not peer.PLAYED.search(name)}
         with (folder / "runs.jsonl").open("a", buffering=1) as file:
             for name, run in parts.play(chosen, watcher(args), skip, args.jobs):
                 print(json.dumps([name, vars(run)]), file=file)
@@ -102,7 +102,7 @@ def main() -> None:
     columns |= {f"{name}, stored": load_column(name) for name in stored}
     print(table(board, columns))
     for name in stored[:1]:
-        lines = sorted(worse(board, load_column(name)))
+        lines = board.worse(load_column(name))
         print(f"\nWorse than {name}: {'; '.join(lines) or 'no line'}.")
     if args.store:
         store_column(args.name, board.column())

@@ -11,18 +11,22 @@ import numpy as np
 from PIL import Image
 
 from edge.office.evaluate.run import Run
-from tools.data import data_folder, is_held_out, labelled_eyes, read_grey, worse_eye_error
+from tools import data
+from tools.data import data_folder, is_held_out
 from tools.scoreboard.figures import Board, Failure
-from tools.scoreboard.trials import Frames, Trial, noisy, rows, scaled
+from tools.scoreboard.trials import Frames, Trial, noisy, scaled
 
 FRAMES, FPS = 5, 10
 CEW_LEAST_WIDTH, FAIRFACE_A_GROUP, YALE_DEGREES = 80, 150, (50, 77)
 CMU_SCALE = 3
 """At their own size the eyes are too small to judge, with sunglasses or without."""
+FOUND = {"yawdd": ("YawDD", 98), "yale": ("Yale, lit from 50° to 77°", 95)}
+FOUND |= {"night_faces": ("steady infrared", None)}
+labelled_eyes = cache(data.labelled_eyes)
 
 
 def shown(file: str, turns: int = 0) -> Frames:
-    pixels = read_grey(data_folder() / file)
+    pixels = data.read_grey(data_folder() / file)
     if file.startswith("cmu"):
         pixels = scaled(pixels, CMU_SCALE)
     if file.startswith(("cew", "fairface")):
@@ -50,7 +54,7 @@ def light_angle(name: str) -> float:
 @cache
 def fairface() -> dict[str, dict[str, str]]:
     """The held-out faces. A fixed sample of each group, however picked, is `sampled`."""
-    faces = rows(data_folder() / "fairface" / "faces.csv")
+    faces = data.read_rows(data_folder() / "fairface" / "faces.csv")
     faces = [face for face in faces if is_held_out("fairface", face["file"])]
     faces.sort(key=lambda face: zlib.crc32(face["file"].encode()))
     for group in {face["group"] for face in faces}:
@@ -84,11 +88,7 @@ def score_face(board: Board, trial: Trial, run: Run) -> None:
     elif data_set == "backgrounds":
         board.avoid("False faces: backgrounds, turned and mirrored", state != "-", where, 2)
     else:
-        name, target = {
-            "yawdd": ("YawDD", 98),
-            "yale": ("Yale, lit from 50° to 77°", 95),
-            "night_faces": ("steady infrared", None),
-        }[data_set]
+        name, target = FOUND[data_set]
         board.want(f"Face found: {name}", state != "-", where, target)
 
 
@@ -104,13 +104,8 @@ def score_fairface(board: Board, trial: Trial, run: Run) -> None:
         board.want(f"Face found: FairFace, {group}", state != "-", where, 93)
 
 
-@cache
-def _bioid_eyes() -> dict[str, np.ndarray]:
-    return labelled_eyes("bioid")
-
-
 def score_bioid(board: Board, trial: Trial, run: Run) -> None:
-    truth = _bioid_eyes()[Path(trial.file).name]
-    error = worse_eye_error(np.array(run.eyes), truth) if run.eyes else math.inf
+    truth = labelled_eyes("bioid")[Path(trial.file).name]
+    error = data.worse_eye_error(np.array(run.eyes), truth) if run.eyes else math.inf
     for limit, target in ((0.05, 96), (0.10, None), (0.25, None)):
         board.want(f"BioID eyes within {limit:.2f}", error <= limit, Failure(trial.name), target)

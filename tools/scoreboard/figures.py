@@ -5,9 +5,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from edge.office.evaluate.rules import match
-from edge.office.evaluate.run import Span
-
 Column = dict[str, tuple[float, float]]
 """Each line's count and total."""
 PER_HOUR, IN_ALL = "an hour", "in all"
@@ -34,48 +31,31 @@ class Figure:
 class Board(dict[str, Figure]):
     def want(self, name: str, hit: bool, where: Failure, target: float | None = None) -> None:
         """One more case of a share that should be high."""
-        self.add(name, hit, 1, [] if hit else [where], target, good=True)
+        self.add(name, Figure(True, target, hit, 1, [] if hit else [where]))
 
     def avoid(self, name: str, hit: bool, where: Failure, target: float | None = None) -> None:
         """One more case of a share that should be low."""
-        self.add(name, hit, 1, [where] if hit else [], target, good=False)
+        self.add(name, Figure(False, target, hit, 1, [where] if hit else []))
 
-    def add(
-        self,
-        name: str,
-        count: float,
-        total: float,
-        failures: list[Failure],
-        target: float | None,
-        good: bool,
-    ) -> None:
-        figure = self.setdefault(name, Figure(good, target))
-        figure.count += count
-        figure.total += total
-        figure.failures += failures
+    def add(self, name: str, more: Figure) -> None:
+        figure = self.setdefault(name, Figure(more.good, more.target))
+        figure.count += more.count
+        figure.total += more.total
+        figure.failures += more.failures
 
-    def f1(
-        self,
-        name: str,
-        trial: str,
-        found: list[Span],
-        labelled: list[Span],
-        slack: float,
-        target: float | None,
-    ) -> None:
-        false, missed = match(found, labelled, slack)
-        failures = [Failure(trial, sum(span) / 2) for span in false + missed]
-        hits = len(found) - len(false)
-        self.add(name, 2 * hits, len(found) + len(labelled), failures, target, good=True)
+    def shortfall(self, name: str, bar: float) -> float:
+        figure = self[name]
+        return (bar - value(name, figure.count, figure.total)) * (1 if figure.good else -1)
 
     def missed(self) -> list[str]:
         """The lines that fall short of their aim."""
-        return [
-            name
-            for name, f in self.items()
-            if f.total and f.target is not None
-            if round(value(name, f.count, f.total) - f.target, 6) * (1 if f.good else -1) < 0
-        ]
+        aims = {name: f.target for name, f in self.items() if f.total and f.target is not None}
+        return [name for name, aim in aims.items() if self.shortfall(name, aim) > 1e-6]
+
+    def worse(self, reference: Column, slack: float = 0.05) -> list[str]:
+        """The lines that fall short of the reference by more than `slack` points."""
+        both = sorted(reference.keys() & self.column().keys())
+        return [n for n in both if self.shortfall(n, value(n, *reference[n])) > slack]
 
     def column(self) -> Column:
         return {name: (f.count, round(f.total, 4)) for name, f in self.items() if f.total}
@@ -106,34 +86,15 @@ def cell(name: str, column: Column) -> str:
         return f"{count:.0f} in {60 * total:.1f} min"
     if PER_HOUR in name:
         return f"{figure:.1f} ({count:.0f} in {60 * total:.1f} min)"
-    if "F1" in name or "AUC" in name:
-        return f"{figure:.1f}" + f" ({count:.0f}/{total:.0f})" * ("F1" in name)
-    return f"{figure:.1f}% ({count:.0f}/{total:.0f})"
-
-
-def worse(board: Board, reference: Column, slack: float = 0.0) -> list[str]:
-    """The lines that fall short of the reference by more than `slack` points."""
-    ours = board.column()
-    return [
-        name
-        for name in reference.keys() & ours.keys()
-        if (value(name, *ours[name]) - value(name, *reference[name]))
-        * (-1 if board[name].good else 1)
-        > slack
-    ]
+    return f"{figure:.1f}" if "AUC" in name else f"{figure:.1f}% ({count:.0f}/{total:.0f})"
 
 
 def table(board: Board, columns: dict[str, Column]) -> str:
     """In Markdown. The first column is the board's own, and is held to the targets."""
-    rows = [["", *columns, "Target"], ["---"] * (len(columns) + 2)]
-    missed = board.missed()
-    for name, figure in board.items():
-        if not figure.total:
-            continue
-        target = ""
-        if figure.target is not None:
-            met = name not in missed
-            target = f"{'≥' if figure.good else '≤'} {figure.target:g}{'' if met else ' MISSED'}"
+    rows, missed = [["", *columns, "Target"], ["---"] * (len(columns) + 2)], board.missed()
+    for name in board.column():
+        aim, sign = board[name].target, "≥" if board[name].good else "≤"
+        target = "" if aim is None else f"{sign} {aim:g}{' MISSED' if name in missed else ''}"
         rows.append([name, *(cell(name, column) for column in columns.values()), target])
     widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
     return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)

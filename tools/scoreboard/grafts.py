@@ -17,8 +17,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from tools.data import BUILD, data_folder
-from tools.scoreboard.trials import Frames, decode, person_and_fold, rows
+from tools.data import BUILD, data_folder, read_rows
+from tools.scoreboard.trials import Frames, decode
 
 AWAKE_S, ASLEEP_S = 3, 11
 UPRIGHT = (84, 60)
@@ -49,14 +49,6 @@ class Sleeper(NamedTuple):
     blink_eyes: tuple[float, ...]
 
     @property
-    def person(self) -> str:
-        return person_and_fold(self.file)[0]
-
-    @property
-    def fold(self) -> str:
-        return person_and_fold(self.file)[1]
-
-    @property
     def eye_distance(self) -> float:
         return math.dist(self.onset_eyes[:2], self.onset_eyes[2:])
 
@@ -81,7 +73,7 @@ class Sleeper(NamedTuple):
 def sleepers(face: str | None = None) -> list[Sleeper]:
     """All of them, or only the `still` or the `busy` ones. Nobody is twice in either."""
     found = []
-    for row in rows(Path(__file__).with_name("grafts.csv")):
+    for row in read_rows(Path(__file__).with_name("grafts.csv")):
         numbers = [int(row[name]) for name in ("first", "onset", "last", "blink")]
         eyes = [tuple(map(float, row[name].split())) for name in ("onset_eyes", "blink_eyes")]
         found.append(Sleeper._make([row["file"], row["face"], *numbers, *eyes]))

@@ -6,8 +6,7 @@ from functools import partial
 from edge.office.evaluate.run import CLOSURES, Run
 from tools.data import data_folder, read_grey
 from tools.scoreboard.figures import Board, Failure
-from tools.scoreboard.trials import ROAD_KMH, Frames, Trial, catalogue, clip, noisy
-from tools.scoreboard.videos import played
+from tools.scoreboard.trials import ROAD_KMH, Frames, Trial, catalogue, clip, noisy, played
 
 FPS, AHEAD_S, LOOK_S, WARN_BETWEEN_S = 10, 5, 5, (2, 3.6)
 LOOKS = {"centre": "ahead", "left": "aside", "right": "aside"}
@@ -60,10 +59,6 @@ LONG_LOOKS = {
     played("drives/p17_2.mp4"): 1.9,
 }
 """When each look begins. In the second, the driver then bends down."""
-
-
-def long_look_trials() -> Iterator[Trial]:
-    return iter(LONG_LOOKS)
 
 
 def score_long_look(board: Board, trial: Trial, run: Run) -> None:

@@ -47,7 +47,7 @@ PARTS = {
     "grafts": Part(cab.graft_trials, singly(cab.score_sleeper)),
     "cab": Part(cab.cab_trials, singly(cab.score_sleeper)),
     "gaze": Part(looks.gaze_trials, singly(looks.score_gaze)),
-    "looks": Part(looks.long_look_trials, singly(looks.score_long_look)),
+    "looks": Part(looks.LONG_LOOKS.keys, singly(looks.score_long_look)),
     "blinks": Part(videos.blink_trials, singly(videos.score_blinks)),
     "faces": Part(faces.face_trials, singly(faces.score_face)),
     "fairface": Part(lambda: faces.stills(list(faces.fairface())), singly(faces.score_fairface)),

@@ -5,10 +5,10 @@ and grafted sleepers as lidwatch's decision, with the scored person left out. Li
 waits for 3 s during a yawn. It has no rule for looks, so it gets no line about them.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import cv2
@@ -23,12 +23,12 @@ from tools.scoreboard.watchers import Watcher
 
 MEASURES = BUILD / "scoreboard" / "mediapipe" / "measures"
 PARTS = ["awake", "trucks", "drives", "grafts", "cab", "blinks", "faces", "fairface", "bioid"]
-ONLY = r" as it is| still$| turn | asleep: (?!defocus 0.06|upside down|eyes 15)"
-"""It costs twenty times as much as lidwatch, so by default it plays only these trials."""
+PLAYED = re.compile(r" as it is| still$| turn | asleep: (?!defocus 0.06|upside down|eyes 15)")
+"""It costs twenty times as much as lidwatch, so it plays only these trials."""
 FITTED_ON = (["awake", "trucks", "drives", "grafts"], " as it is| still asleep")
 ERRORS = ("it is: false closure alarms", "it is: closures alarmed on time", "sleepers alarmed on")
 THRESHOLDS = np.arange(4, 25) / 100
-YAWN_OVER, YAWN_S, MICROSLEEP_S, SLEEP_S, UNSEEN_S = 0.5, 1, 1, 3, 8
+YAWN_OVER, YAWN_S, MICROSLEEP_S, UNSEEN_S = 0.5, 1, 1, 8
 BRIDGE_S = 0.1
 """A state outlasts a break this long, so that one misread frame does not undo it."""
 OPENINGS = [[33, 133, 160, 144, 158, 153], [362, 263, 385, 380, 387, 373]]
@@ -48,9 +48,8 @@ def _measure(trial: Trial) -> Iterator[list[float]]:
     # A blank picture ends its track, which is all that it remembers; a reset is far slower.
     _mesh().process(np.zeros((64, 64, 3), np.uint8))
     for t, pixels in trial.frames():
-        if not (
-            faces := _mesh().process(cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)).multi_face_landmarks
-        ):
+        faces = _mesh().process(cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)).multi_face_landmarks
+        if not faces:
             yield [t] + [np.nan] * 6
             continue
         marks = (faces[0].landmark[index] for index in (*np.ravel(OPENINGS), *IRISES))
@@ -60,16 +59,12 @@ def _measure(trial: Trial) -> Iterator[list[float]]:
         yield [t, (left + right) / 2, mouth, *points[18:].ravel()]
 
 
-def _path(trial: Trial) -> Path:
-    return MEASURES / f"{trial.name.replace('/', ' ')}.npy"
-
-
 def measures(trial: Trial) -> np.ndarray:
     """For each frame: the time, the eyes' and the mouth's aspect ratios, and the two irises."""
-    if not _path(trial).exists():
+    if not (path := trial.path(MEASURES, ".npy")).exists():
         MEASURES.mkdir(parents=True, exist_ok=True)
-        np.save(_path(trial), list(_measure(trial)))
-    return np.load(_path(trial))
+        np.save(path, list(_measure(trial)))
+    return np.load(path)
 
 
 def spells(times: np.ndarray, holds: np.ndarray) -> list[Span]:
@@ -89,8 +84,8 @@ def decide(measured: np.ndarray, threshold: float) -> Run:
         due = start + MICROSLEEP_S
         for opened, closed in wide:
             if opened <= due <= closed + rules.NEAR_S:
-                due = min(closed + rules.NEAR_S, start + SLEEP_S)
-        steps = (("microsleep", due), ("sleep", start + SLEEP_S))
+                due = min(closed + rules.NEAR_S, start + rules.SLEEP_S)
+        steps = (("microsleep", due), ("sleep", start + rules.SLEEP_S))
         run.alerts += [Alert(kind, t, end) for kind, t in steps if t <= end + rules.ROUNDING_S]
     unseen = rules.lasting(spells(times, np.isnan(eyes)), UNSEEN_S)
     run.alerts += [Alert("driver_unseen", start + UNSEEN_S, end) for start, end in unseen]

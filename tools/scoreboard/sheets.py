@@ -1,7 +1,9 @@
 """The list of what failed, and a contact sheet for each line. Sealed people are in neither."""
 
+import math
 import re
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import cv2
@@ -33,10 +35,8 @@ def listing(board: Board, runs: dict[str, Run]) -> str:
         for trial, t in failures:
             run, when = runs[trial], "" if t is None else f" near {t:.1f} s"
             alerts = ", ".join(f"{a.kind} {a.start:.1f} {a.cause}".strip() for a in run.alerts)
-            shares = (
-                f"{word} {run.states.count(s)}" for s, word in STATES.items() if s in run.states
-            )
-            lines.append(f"  {trial}{when}: {alerts or 'no alert'}; frames {', '.join(shares)}")
+            frames = ", ".join(f"{STATES[s]} {n}" for s, n in Counter(run.states).most_common())
+            lines.append(f"  {trial}{when}: {alerts or 'no alert'}; frames {frames}")
     return "\n".join(lines) + "\n"
 
 
@@ -50,13 +50,9 @@ def tiles(trial: Trial, run: Run, at: float | None) -> list[np.ndarray]:
 def draw(board: Board, trials: dict[str, Trial], runs: dict[str, Run], folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
-    shown = {}
     for name, failures in failing(board).items():
         most = MOST_ROWS * (COLUMNS if runs[failures[0].trial].seconds < 1 else 1)
-        shown[name] = failures[:: -(-len(failures) // most)]
-    by_clip = sorted({f for failures in shown.values() for f in failures}, key=lambda f: f.trial)
-    drawn = {f: tiles(trials[f.trial], runs[f.trial], f.t) for f in by_clip}
-    for name, failures in shown.items():
-        sheet = grid([cell for failure in failures for cell in drawn[failure]], COLUMNS)
+        shown = failures[:: math.ceil(len(failures) / most)]
+        cells = [cell for trial, t in shown for cell in tiles(trials[trial], runs[trial], t)]
         stem = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")
-        cv2.imwrite(str(folder / f"{stem}.png"), sheet)
+        cv2.imwrite(str(folder / f"{stem}.png"), grid(cells, COLUMNS))

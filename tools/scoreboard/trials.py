@@ -1,8 +1,9 @@
-"""A trial, and the clips, noise and resizing that trials are made of."""
+"""A trial, and the ways in which a clip is changed to make one."""
 
-import csv
+import subprocess
+import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,12 +11,14 @@ import cv2
 import numpy as np
 
 from edge.capture.decoder import Decoder
-from tools.data import data_folder
+from tools.data import data_folder, read_rows
 
 Frames = Iterable[tuple[float, np.ndarray]]
 """Each picture after its time."""
 NOISE_SAMPLES = 1 << 21
 SENSOR_NOISE, ROAD_KMH = 1.5, 80.0
+AS_IT_IS, ON_THE_ROAD = "as it is", ("drives", "trucks")
+X264 = "-an -fps_mode passthrough -c:v libx264 -preset ultrafast -crf 23 -threads 1"
 
 
 class Trial(NamedTuple):
@@ -31,6 +34,10 @@ class Trial(NamedTuple):
     def name(self) -> str:
         return f"{self.file} {self.way}"
 
+    def path(self, folder: Path, ending: str) -> Path:
+        """Where something about it is kept."""
+        return folder / (self.name.replace("/", " ") + ending)
+
     @property
     def person(self) -> str:
         return person_and_fold(self.file)[0]
@@ -41,16 +48,12 @@ class Trial(NamedTuple):
         return person_and_fold(self.file)[1]
 
 
-def rows(path: Path) -> list[dict[str, str]]:
-    with path.open(newline="") as file:
-        return list(csv.DictReader(file))
-
-
 @cache
 def catalogue(data_set: str) -> dict[str, dict[str, str]]:
     """Each file's row in the set's own table, if it has one."""
     tables = (data_folder() / data_set / name for name in ("clips.csv", "faces.csv"))
-    return {f"{data_set}/{r['file']}": r for path in tables if path.exists() for r in rows(path)}
+    rows = (row for path in tables if path.exists() for row in read_rows(path))
+    return {f"{data_set}/{row['file']}": row for row in rows}
 
 
 def person_and_fold(file: str) -> tuple[str, str]:
@@ -121,3 +124,29 @@ def at_rate(frames: list[tuple[float, np.ndarray]], fps: int) -> Frames:
     times = np.arange(0, frames[-1][0], 1 / fps)
     shown = np.searchsorted([t for t, _ in frames], times + 0.5 / fps) - 1
     return ((float(t), frames[index][1]) for t, index in zip(times, shown, strict=True))
+
+
+def reencoded(file: str) -> Frames:
+    with tempfile.NamedTemporaryFile(suffix=".mkv") as copy:
+        command = ["ffmpeg", "-nostdin", "-v", "error", "-y", "-i", str(data_folder() / file)]
+        subprocess.run([*command, *X264.split(), copy.name], check=True)
+        yield from decode(Path(copy.name))
+
+
+WAYS: dict[str, Callable[[str], Frames]] = {
+    AS_IT_IS: clip,
+    "mirrored": lambda file: each(clip(file), lambda pixels: cv2.flip(scaled(pixels, 0.85), 1)),
+    "dim": lambda file: noisy(each(clip(file), lambda pixels: dimmed(pixels, 0.5)), 4),
+}
+CONVERSIONS: dict[str, Callable[[str], Frames]] = {
+    "10 fps": lambda file: at_rate(clip(file), 10),
+    "15 fps": lambda file: at_rate(clip(file), 15),
+    "60 fps": lambda file: at_rate(clip(file), 60),
+    "half size": lambda file: each(clip(file), lambda pixels: scaled(pixels, 0.5)),
+    "re-encoded": reencoded,
+}
+
+
+def played(file: str, way: str = AS_IT_IS) -> Trial:
+    speed = ROAD_KMH if file.startswith(ON_THE_ROAD) else None
+    return Trial(file, way, partial((WAYS | CONVERSIONS)[way], file), speed_kmh=speed)

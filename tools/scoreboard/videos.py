@@ -1,48 +1,30 @@
 """Real video: labelled clips played three ways, blinks, and other frame rates and encodings."""
 
 import math
-import os
-import subprocess
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from functools import cache, partial
-from pathlib import Path
-
-import cv2
+from collections.abc import Iterator
+from functools import cache
+from itertools import product
 
 from edge.office.evaluate import rules
 from edge.office.evaluate.labels import Label, Labels, read_spans
 from edge.office.evaluate.rules import Measure
 from edge.office.evaluate.run import Run, Span
-from tools.data import BUILD, data_folder
-from tools.scoreboard.figures import IN_ALL, PER_HOUR, Board, Failure
-from tools.scoreboard.trials import (
-    ROAD_KMH,
-    Frames,
-    Trial,
-    at_rate,
-    catalogue,
-    clip,
-    decode,
-    dimmed,
-    each,
-    noisy,
-    rows,
-    scaled,
-)
+from tools.data import data_folder, read_rows
+from tools.scoreboard.figures import IN_ALL, PER_HOUR, Board, Failure, Figure
+from tools.scoreboard.trials import AS_IT_IS, CONVERSIONS, WAYS, Trial, catalogue, played
 
-AS_IT_IS, ON_THE_ROAD = "as it is", ("drives", "trucks")
-X264 = "-an -fps_mode passthrough -c:v libx264 -preset ultrafast -crf 23 -threads 1"
 ALARMS_NOT_COUNTED = ("p44_1.mp4", "p12_1.mp4")
 """By the data's notes: one acts nodding off, and the other flutters the lids."""
-SLEEP_S, LABEL_ERROR_S, SAME_WITHIN_S = 3.0, 0.3, 1.0
-ALSO_AS_IT_IS = (Measure.ON_TIME, Measure.REACHED_SLEEP, Measure.FALSE_ALARM)
-MEASURES = dict.fromkeys(ON_THE_ROAD, (*ALSO_AS_IT_IS, Measure.LOOK_WARNED, Measure.STRAY_WARNING))
-MEASURES["awake"] = (Measure.FALSE_ALARM, Measure.FALSE_SLEEP)
+LABEL_ERROR_S, SAME_WITHIN_S = 0.3, 1.0
+OF_TALKERS = {Measure.FALSE_ALARM, Measure.FALSE_SLEEP}
+"""Their looks are not labelled."""
+OF_DRIVERS = set(Measure) - {Measure.FALSE_SLEEP}
 AIMS = {
     "Awake: false closure alarms an hour": 4,
     "Awake as it is: false closure alarms an hour": 4,
     "Awake: false alarms that reach sleep in all": 0,
+    "Awake as it is: false alarms that reach sleep in all": 0,
     "Trucks as it is: false closure alarms in all": 2,
     "Trucks: distracted alerts outside labelled looks an hour": 2,
     "Trucks: long looks that raise distracted": 90,
@@ -58,37 +40,6 @@ AIMS = {
 """The F1 aims are one point under what release db3ce40 reached."""
 
 
-def reencoded(file: str) -> Frames:
-    """Encoding is slow, so the copy is kept."""
-    path = BUILD / "scoreboard" / "reencoded" / f"{Path(file).stem}.mkv"
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        unfinished = path.with_suffix(f".{os.getpid()}.mkv")
-        command = ["ffmpeg", "-nostdin", "-v", "error", "-y", "-i", str(data_folder() / file)]
-        subprocess.run([*command, *X264.split(), str(unfinished)], check=True)
-        unfinished.rename(path)
-    return decode(path)
-
-
-WAYS: dict[str, Callable[[str], Frames]] = {
-    AS_IT_IS: clip,
-    "mirrored": lambda file: each(clip(file), lambda pixels: cv2.flip(scaled(pixels, 0.85), 1)),
-    "dim": lambda file: noisy(each(clip(file), lambda pixels: dimmed(pixels, 0.5)), 4),
-}
-CONVERSIONS: dict[str, Callable[[str], Frames]] = {
-    "10 fps": lambda file: at_rate(clip(file), 10),
-    "15 fps": lambda file: at_rate(clip(file), 15),
-    "60 fps": lambda file: at_rate(clip(file), 60),
-    "half size": lambda file: each(clip(file), lambda pixels: scaled(pixels, 0.5)),
-    "re-encoded": reencoded,
-}
-
-
-def played(file: str, way: str = AS_IT_IS) -> Trial:
-    speed = ROAD_KMH if file.startswith(ON_THE_ROAD) else None
-    return Trial(file, way, partial((WAYS | CONVERSIONS)[way], file), speed_kmh=speed)
-
-
 def video_trials(data_set: str) -> Iterator[Trial]:
     return (played(file, way) for file in catalogue(data_set) for way in WAYS)
 
@@ -99,7 +50,7 @@ def _labels(data_set: str) -> defaultdict[str, Labels]:
     found = defaultdict(Labels)
     if (folder / "spans.csv").exists():
         found = read_spans(folder / "spans.csv")
-    for row in rows(folder / "blinks.csv") if data_set == "blinks" else ():
+    for row in read_rows(folder / "blinks.csv") if data_set == "blinks" else ():
         found[row["file"]].append(Label("blink", float(row["start_s"]), float(row["end_s"])))
     for name in ALARMS_NOT_COUNTED if data_set == "drives" else ():
         found[name].append(Label("shut", 0, math.inf, sure=False))
@@ -112,32 +63,41 @@ def labels(file: str) -> Labels:
 
 
 def score_video(board: Board, trial: Trial, run: Run) -> None:
-    """The closure lines are also given for the clips as they are, without the other two ways."""
-    data_set, found = trial.file.split("/")[0], list(rules.findings(run, labels(trial.file)))
-    title = data_set.capitalize()
-    lines = [(title, measure) for measure in MEASURES[data_set]]
+    """Each line is also given for the clips as they are, without the other two ways."""
+    title = trial.file.split("/")[0].capitalize()
+    headings, found = [title], list(rules.findings(run, labels(trial.file)))
     if trial.way == AS_IT_IS:
-        lines += [(f"{title} {AS_IT_IS}", m) for m in MEASURES[data_set] if m in ALSO_AS_IT_IS]
-        name = f"{title} {AS_IT_IS}: frames with the eyes read"
-        board.add(name, run.frames_read, len(run.states), [], None, good=True)
-    for heading, measure in lines:
+        headings.append(f"{title} {AS_IT_IS}")
+        read = Figure(True, None, run.frames_read, len(run.states))
+        board.add(f"{title} {AS_IT_IS}: frames with the eyes read", read)
+    for heading, measure in product(headings, OF_TALKERS if title == "Awake" else OF_DRIVERS):
         own, name = [f for f in found if f.measure is measure], f"{heading}: {measure}"
-        failures = [Failure(trial.name, f.t + (f.wrong != "false")) for f in own if f.wrong]
         if measure in rules.SHARES:
-            board.add(name, len(own) - len(failures), len(own), failures, AIMS.get(name), True)
+            for event in own:
+                board.want(name, not event.wrong, Failure(trial.name, event.t + 1), AIMS.get(name))
         else:
             name += f" {IN_ALL if f'{name} {IN_ALL}' in AIMS else PER_HOUR}"
-            board.add(name, len(own), run.seconds / 3600, failures, AIMS.get(name), False)
-    if data_set == "drives":
+            false = [Failure(trial.name, alert.t) for alert in own]
+            board.add(name, Figure(False, AIMS.get(name), len(false), run.seconds / 3600, false))
+    if title == "Drives":
         _score_drive(board, trial, run)
 
 
+def score_f1(board: Board, name: str, trial: Trial, found: list[Span], kind: str) -> None:
+    """F1 is the share of all events, found or labelled, that have a match."""
+    labelled = labels(trial.file).sure(kind)
+    false, missed = rules.match(found, labelled, rules.BLINK_WITHIN_S if kind == "blink" else 0)
+    for span in found + labelled:
+        where = Failure(trial.name, sum(span) / 2)
+        board.want(name, span not in false + missed, where, AIMS.get(name))
+
+
 def _score_drive(board: Board, trial: Trial, run: Run) -> None:
-    name, yawns = trial.name, labels(trial.file).sure("yawn")
-    board.f1("Yawn F1", name, run.yawns, yawns, 0, AIMS["Yawn F1"])
+    name = trial.name
+    score_f1(board, "Yawn F1", trial, run.yawns, "yawn")
     if trial.way == AS_IT_IS:
-        board.f1(f"Yawn F1 ({AS_IT_IS})", name, run.yawns, yawns, 0, None)
-    for yawn in yawns:
+        score_f1(board, f"Yawn F1 ({AS_IT_IS})", trial, run.yawns, "yawn")
+    for yawn in labels(trial.file).sure("yawn"):
         early = alarms_in_yawn(run, yawn, labels(trial.file).sure("shut"))
         where = Failure(name, min(early, default=0))
         board.avoid("Yawns called a microsleep", bool(early), where, 0)
@@ -149,14 +109,14 @@ def _score_drive(board: Board, trial: Trial, run: Run) -> None:
     if "sunglasses" in tags:
         judged, frames = run.frames_read, len(run.states)
         failures = [Failure(name)] * (judged > 0.02 * frames)
-        board.add("Sunglasses judged: frames of drives", judged, frames, failures, 2, False)
+        board.add("Sunglasses judged: frames of drives", Figure(False, 2, judged, frames, failures))
         unseen = bool(run.starts("driver_unseen"))
         board.want("Sunglasses clips that raise driver_unseen", unseen, Failure(name), 100)
 
 
 def alarms_in_yawn(run: Run, yawn: Span, shut: list[Span]) -> list[float]:
     """Those raised before the eyes had been shut for 3 s."""
-    earned = [(a + SLEEP_S - LABEL_ERROR_S, b + rules.NEAR_S) for a, b in shut]
+    earned = [(a + rules.SLEEP_S - LABEL_ERROR_S, b + rules.NEAR_S) for a, b in shut]
     starts = (steps[0] for steps in rules.alarms(run))
     return [t for t in starts if rules.near(t, [yawn]) and not any(a <= t <= b for a, b in earned)]
 
@@ -168,8 +128,7 @@ def blink_trials() -> Iterator[Trial]:
 
 def score_blinks(board: Board, trial: Trial, run: Run) -> None:
     name = f"Blink F1: {'ZJU' if trial.file.endswith('.avi') else 'Talking Face'}"
-    blinks = labels(trial.file).sure("blink")
-    board.f1(name, trial.name, run.blinks, blinks, rules.BLINK_WITHIN_S, AIMS[name])
+    score_f1(board, name, trial, run.blinks, "blink")
 
 
 def conversion_trials() -> Iterator[Trial]:
@@ -187,16 +146,11 @@ def same_alerts(a: Run, b: Run) -> bool:
 
 
 def score_conversions(board: Board, trials: list[Trial], runs: dict[str, Run]) -> None:
-    name = "Clips whose alerts stay the same"
-    for file in dict.fromkeys(trial.file for trial in trials):
-        converted = [t for t in trials if t.file == file and t.way != AS_IT_IS]
-        if not converted:
-            continue
-        original, failures = runs.get(played(file).name, Run()), []
-        for trial in converted:
-            run = runs[trial.name]
-            odd = (a.start for a in run.alerts + original.alerts)
-            where, same = Failure(trial.name, min(odd, default=0)), same_alerts(run, original)
-            board.want(f"{name} ({trial.way})", same, where)
-            failures += [where] * (not same)
-        board.add(name, not failures, 1, failures[:1], 97, good=True)
+    name, changed = "Clips whose alerts stay the same", defaultdict(list)
+    for trial in (trial for trial in trials if trial.way != AS_IT_IS):
+        run, original = runs[trial.name], runs.get(played(trial.file).name, Run())
+        where = Failure(trial.name, min((a.start for a in run.alerts + original.alerts), default=0))
+        board.want(f"{name} ({trial.way})", same := same_alerts(run, original), where)
+        changed[trial.file] += [] if same else [where]
+    for failures in changed.values():
+        board.add(name, Figure(True, 97, not failures, 1, failures[:1]))

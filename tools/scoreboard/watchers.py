@@ -18,20 +18,14 @@ from tools.scoreboard.trials import Trial
 Watcher = Callable[[Trial], Run]
 
 
-def _stream(folder: Path, trial: Trial) -> Path:
-    return folder / f"{trial.name.replace('/', ' ')}.pickle"
-
-
-def lidwatch(
-    make_monitor: Callable[[], Any] | None = None, keep: Path | None = None, models: str = "default"
-) -> Watcher:
-    """`make_monitor` lets an ablation switch a part off. `keep` gets the observations."""
+def lidwatch(keep: Path | None = None, models: str = "default") -> Watcher:
+    """`keep` gets the observations."""
     from edge.monitor import Monitor
     from edge.office.evaluate.folder import watch
     from edge.settings import Settings
 
     def run(trial: Trial) -> Run:
-        monitor, seen = make_monitor() if make_monitor else Monitor(Settings(models=models)), []
+        monitor, seen = Monitor(Settings(models=models)), []
 
         def frames() -> Iterator[Frame]:
             for index, (t, pixels) in enumerate(trial.frames()):
@@ -42,16 +36,16 @@ def lidwatch(
         run = summarise(watch(frames(), monitor, trial.speed_kmh), trial.ends_at_alarm and not keep)
         if keep:
             keep.mkdir(parents=True, exist_ok=True)
-            _stream(keep, trial).write_bytes(pickle.dumps(seen))
+            trial.path(keep, ".pickle").write_bytes(pickle.dumps(seen))
         return run
 
     return run
 
 
 def kept(folder: Path, trial: Trial) -> list[Observation]:
-    if not _stream(folder, trial).exists():
+    if not (path := trial.path(folder, ".pickle")).exists():
         raise SystemExit(f"{folder} lacks {trial.name}: play that part with --keep first.")
-    return list(map(pickle.loads, pickle.loads(_stream(folder, trial).read_bytes())))
+    return list(map(pickle.loads, pickle.loads(path.read_bytes())))
 
 
 def judged(trial: Trial, observations: Iterable[Observation], judge: Any) -> Run:
