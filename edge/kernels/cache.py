@@ -14,6 +14,7 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+import llvmlite.binding as llvm
 import numba
 import numpy as np
 from numba.core import caching, compiler, serialize
@@ -57,6 +58,17 @@ def _code_ingredients(code: CodeType, scope: dict[str, Any], seen: set[Any]) -> 
             yield from _ingredients(value, code.co_names, seen)
 
 
+def _pickled(result: Any) -> bytes:
+    """numba also keeps the intermediate code for callers to link, which takes 7 MB once loaded.
+
+    No kernel is linked to another's machine code, so the names of the functions are enough.
+    """
+    (name, kind, (machine_code, _)), *rest = result._reduce()
+    defined = (f.name for f in result.library._final_module.functions if not f.is_declaration)
+    names = llvm.parse_assembly("".join(f'@"{each}" = global i8 0\n' for each in defined))
+    return serialize.dumps(((name, kind, (machine_code, names.as_bitcode())), *rest))
+
+
 class KernelCache(caching.NullCache):
     """numba's own cache sees changes to one file only, cannot be read if it is read-only, and
     loads the whole compiler, which takes 55 MB."""
@@ -95,7 +107,7 @@ class KernelCache(caching.NullCache):
 
     def save_overload(self, signature: Any, result: Any) -> None:
         fingerprint = self._fingerprint(result.codegen)
-        code = {repr(signature): serialize.dumps(result._reduce())}
+        code = {repr(signature): _pickled(result)}
         stored = pickle.dumps(self._read(fingerprint) | code)
         for path in self._paths():
             with suppress(OSError):
