@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from edge.cli.options import chosen_settings, config_option
+from edge.cli.options import chosen_settings, config_option, fps_option, not_an_address
 
 
 def _speed(text: str) -> float:
@@ -16,20 +16,27 @@ def _speed(text: str) -> float:
 @click.command("evaluate")
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @config_option
+@fps_option
 @click.option(
     "--speed", type=_speed, metavar="KMH", help="The vehicle's speed.  [default: not known]"
 )
 @click.option(
     "-o",
     "--output",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=lambda name: Path(not_an_address(name)),
+    metavar="FOLDER",
     default="evaluation",
     show_default=True,
     help="The folder for findings.csv and the contact sheets.",
 )
 @click.option("--no-sheets", is_flag=True, help="Draw no contact sheets, and so save no picture.")
 def command(
-    folder: Path, config: Path | None, speed: float | None, output: Path, no_sheets: bool
+    folder: Path,
+    config: Path | None,
+    video_fps: float | None,
+    speed: float | None,
+    output: Path,
+    no_sheets: bool,
 ) -> None:
     """Score the monitor on the videos in FOLDER, against the labels in FOLDER/spans.csv.
 
@@ -38,4 +45,5 @@ def command(
     """
     from edge.office.evaluate.evaluation import Evaluation
 
-    Evaluation(folder, chosen_settings(config), speed, output, not no_sheets).run()
+    settings = chosen_settings(config, video_fps=video_fps)
+    Evaluation(folder, settings, speed, output, not no_sheets).run()

@@ -50,16 +50,18 @@ def source_options(command: Command) -> Command:
     lighting = click.option(
         "--lighting", type=click.Choice(get_args(Lighting)), help="How a video was lit."
     )
-    fps = click.option(
-        "--fps", "video_fps", type=_rate, metavar="N", help="For a video with no timestamps."
-    )
-    return config_option(source(lighting(fps(command))))
+    return config_option(source(lighting(fps_option(command))))
 
 
 def _rate(text: str) -> float:
     if not 1 <= float(text) <= 1000:
         raise ValueError("it must be from 1 to 1000")
     return float(text)
+
+
+fps_option = click.option(
+    "--fps", "video_fps", type=_rate, metavar="N", help="For a video with no timestamps."
+)
 
 
 def chosen_settings(config: Path | None, **flags: object) -> Settings:

@@ -72,7 +72,7 @@ def score_video(board: Board, trial: Trial, run: Run) -> None:
         board.add(f"{title} {AS_IT_IS}: frames with the eyes read", read)
     for heading, measure in product(headings, OF_TALKERS if title == "Awake" else OF_DRIVERS):
         own, name = [f for f in found if f.measure is measure], f"{heading}: {measure}"
-        if measure in rules.SHARES:
+        if measure in rules.AWAITED:
             for event in own:
                 board.want(name, not event.wrong, Failure(trial.name, event.t + 1), AIMS.get(name))
         else:

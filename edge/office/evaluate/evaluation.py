@@ -16,8 +16,8 @@ from edge.errors import InputError
 from edge.monitor import Monitor
 from edge.office.evaluate import folder, rates, rules
 from edge.office.evaluate.labels import Labels
-from edge.office.evaluate.rules import Finding
-from edge.office.evaluate.run import Run
+from edge.office.evaluate.rules import Finding, Measure
+from edge.office.evaluate.run import FAULTS, Run
 from edge.office.evaluate.sheets import clock
 from edge.settings import Settings
 
@@ -40,6 +40,7 @@ class Evaluation:
     seconds: float = 0.0
     frames: int = 0
     frames_read: int = 0
+    faults: int = 0
     sheets: int = 0
 
     def run(self) -> None:
@@ -74,16 +75,19 @@ class Evaluation:
         with _progress(f"Playing video {place}") as advance:
             run = folder.play(self.videos / name, labels, self.settings, self.speed_kmh, advance)
         found = sorted(rules.findings(run, labels), key=lambda finding: finding.t)
-        wrong = [finding for finding in found if finding.wrong]
-        rows: list[tuple[str, ...]] = []
-        sheets = self._draw(name, run, wrong) if wrong and self.with_sheets else {}
+        errors: dict[tuple[float, str], Finding] = {}
+        for finding in (finding for finding in found if finding.wrong):
+            # One alarm can be false by two measures. It is shown once.
+            errors.setdefault((finding.t, finding.detail), finding)
+        drawn = self._draw(name, run, [*errors.values()]) if errors and self.with_sheets else []
+        sheets = dict(zip(errors, drawn, strict=False))
         name = name.encode(errors="replace").decode()
-        for finding in found:
-            measure, t, result, detail, delay_s = finding
-            sheet, delay = sheets.get(finding, ""), "" if delay_s is None else f"{delay_s:.2f}"
-            if result:
-                see = f" See {self.output / sheet}" if sheet else ""
-                print(f"{name} at {clock(t)}, {result}: {detail}{see}", flush=True)
+        for (t, detail), error in errors.items():
+            see = f" See {self.output / sheets[t, detail]}" if sheets else ""
+            print(f"{name} at {clock(t)}, {error.wrong}: {detail}{see}", flush=True)
+        rows: list[tuple[str, ...]] = []
+        for measure, t, result, detail, delay_s in found:
+            sheet, delay = sheets.get((t, detail), ""), "" if delay_s is None else f"{delay_s:.2f}"
             # A spreadsheet would take such a name for a formula.
             cell = f"./{name}" if name[0] in "=+-@" else name
             rows.append((cell, f"{t:.2f}", measure, result or "right", delay, detail, sheet))
@@ -92,9 +96,10 @@ class Evaluation:
         self.seconds += run.seconds
         self.frames += len(run.states)
         self.frames_read += run.frames_read
+        self.faults += len(run.starts(*FAULTS))
         return rows
 
-    def _draw(self, name: str, run: Run, wrong: list[Finding]) -> dict[Finding, str]:
+    def _draw(self, name: str, run: Run, wrong: list[Finding]) -> list[str]:
         """Errors are known only once a video has ended, so it is decoded a second time."""
         stem, names = re.sub(r"[^\w-]+", "_", Path(name).stem)[:40], {}
         for finding in wrong:
@@ -104,7 +109,7 @@ class Evaluation:
             frames = folder.read_frames(self.videos / name, self.settings, advance)
             for finding, picture in folder.draw(frames, name, run, wrong):
                 (self.output / names[finding]).write_bytes(picture)
-        return names
+        return list(names.values())
 
     def _summary(self) -> str:
         speed = "an unknown speed" if self.speed_kmh is None else f"{self.speed_kmh:g} km/h"
@@ -117,7 +122,9 @@ class Evaluation:
             *("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows),
             f"\nThe eyes were read in {self.frames_read / self.frames:.1%} of the frames "
             f"({self.frames_read:,} of {self.frames:,}).",
-            rates.delays(self.found),
+            f"Alerts that the driver could not be seen: {self.faults}.",
+            rates.delays(self.found, Measure.ON_TIME, "a closure alarm"),
+            rates.delays(self.found, Measure.LOOK_WARNED, "distracted"),
             f"Every finding is in {self.output / FINDINGS}.",
         ]
         return "\n".join(filter(None, lines))

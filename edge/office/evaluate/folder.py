@@ -8,6 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from edge.capture.recording import Recording, is_recording
+from edge.capture.source import without_passwords
 from edge.errors import InputError
 from edge.events import Event
 from edge.feedback import VehicleState
@@ -42,7 +43,9 @@ def labelled_videos(folder: Path) -> dict[str, Labels]:
         for file, own in read_spans(folder / table).items():
             if (name := (Path(table).parent / file).as_posix()) not in files:
                 where = f"{folder / table}: line {own[0].line}"
-                raise InputError(f"{where}: there is no file {name!r} in {folder}")
+                raise InputError(
+                    f"{where}: there is no file {without_passwords(name)!r} in {folder}"
+                )
             labels.setdefault(name, Labels()).extend(own)
     if not (names := sorted(name for name in files if name in labels or _is_video(folder, name))):
         raise InputError(f"{folder}: there is no video in it")

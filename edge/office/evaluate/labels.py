@@ -17,6 +17,8 @@ SURE |= dict.fromkeys(("no", "n", "false", "0"), False)
 TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?((?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d\d?)?) ?s?")
 UNIT = re.compile(r"\s*[(\[]s(ec(onds)?)?[)\]]$")
 MAX_BYTES, MAX_TITLE_LINES = 20_000_000, 100
+SHORTEST_S = 0.03
+"""A span that is shorter than a frame was written with a mark between the thousands."""
 
 
 class Label(NamedTuple):
@@ -58,6 +60,9 @@ def read_spans(path: Path) -> defaultdict[str, Labels]:
         with path.open(encoding="utf-8-sig", newline="") as text:
             for line, row in _rows(text):
                 try:
+                    if any("://" in row.get(name, "") for name in (*COLUMNS, "sure")):
+                        # It is not repeated, since it may hold a password.
+                        raise ValueError("it holds an address; name a video in the folder")
                     labels[_file(row["file"])].append(_label(row, line))
                 except ValueError as error:
                     raise ValueError(f"line {line}: {error}") from None
@@ -108,6 +113,8 @@ def _label(row: dict[str, str], line: int) -> Label:
     start, end = _seconds(row, "start"), _seconds(row, "end")
     if end < start:
         raise ValueError(f"the span ends at {end:g} s, before it starts at {start:g} s")
+    if 0 < end - start < SHORTEST_S:
+        raise ValueError(f"the span lasts only {end - start:.3f} s; write 2400, not 2,400 or 2.400")
     return Label(kind, start, end, SURE[sure], line)
 
 

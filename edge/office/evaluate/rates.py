@@ -3,7 +3,7 @@
 import math
 import statistics
 
-from edge.office.evaluate.rules import SHARES, Finding, Measure
+from edge.office.evaluate.rules import AWAITED, Finding, Measure
 
 Z = 1.96
 
@@ -30,7 +30,7 @@ def rates(found: list[Finding], hours: float) -> list[tuple[str, str, str, str]]
     for measure in Measure:
         own = [finding for finding in found if finding.measure is measure]
         count, right = len(own), sum(not finding.wrong for finding in own)
-        if measure not in SHARES:
+        if measure not in AWAITED:
             low, high = (limit / hours for limit in count_interval(count))
             cells = str(count), f"{count / hours:.1f} an hour", f"{low:.1f} to {high:.1f}"
         elif own:
@@ -42,8 +42,9 @@ def rates(found: list[Finding], hours: float) -> list[tuple[str, str, str, str]]
     return rows
 
 
-def delays(found: list[Finding]) -> str:
-    if not (seconds := [f.delay_s for f in found if f.delay_s is not None]):
+def delays(found: list[Finding], measure: Measure, of_what: str) -> str:
+    seconds = [f.delay_s for f in found if f.measure is measure and f.delay_s is not None]
+    if not seconds:
         return ""
     usual, longest = statistics.median(seconds), max(seconds)
-    return f"The median delay of an alarm was {usual:.2f} s, and the longest was {longest:.2f} s."
+    return f"The median delay of {of_what} was {usual:.2f} s, and the longest was {longest:.2f} s."

@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from edge.office.evaluate.labels import Labels
-from edge.office.evaluate.run import CLOSURES, FAULTS, Run, Span
+from edge.office.evaluate.run import CLOSURES, FAULTS, Alert, Run, Span
 
 MUST_ALARM_S, ON_TIME_S, MUST_REACH_SLEEP_S, MUST_WARN_S = 1.3, 1.6, 3.3, 3.5
 SLEEP_S = 3.0
@@ -23,7 +23,11 @@ class Measure(StrEnum):
     STRAY_WARNING = "distracted alerts outside labelled looks"
 
 
-SHARES = (Measure.ON_TIME, Measure.REACHED_SLEEP, Measure.LOOK_WARNED)
+AWAITED = {
+    Measure.ON_TIME: "new alarm",
+    Measure.REACHED_SLEEP: "sleep alarm",
+    Measure.LOOK_WARNED: "warning",
+}
 """Each labelled event is right or wrong. The other measures count alerts that should not be."""
 
 
@@ -40,14 +44,16 @@ class Finding(NamedTuple):
 def findings(run: Run, labels: Labels) -> Iterator[Finding]:
     shut, yawns = labels.sure("shut"), labels.possible("yawn")
     for span in must_alarm(shut, yawns):
-        yield _closure(run, span)
+        found = _event(Measure.ON_TIME, span, first_alert(run, span, *CLOSURES))
+        yield found if found.wrong or on_time(run, span[0]) else found._replace(wrong="late")
     for span in lasting(shut, MUST_REACH_SLEEP_S):
         still = lasting(outside(span, labels.possible("yawn", "busy")), MUST_REACH_SLEEP_S)
-        right = reaches_sleep(run, span) or (not still and warned(run, span))
-        yield _event(Measure.REACHED_SLEEP, right, "The eyes were shut", span, "sleep alarm")
+        alert = first_alert(run, span, "sleep")
+        if alert is None and not still:
+            alert = first_warning(run, span)
+        yield _event(Measure.REACHED_SLEEP, span, alert)
     for span in lasting(labels.sure("away", "down"), MUST_WARN_S):
-        right = warned(run, span)
-        yield _event(Measure.LOOK_WARNED, right, "The driver looked away", span, "warning")
+        yield _event(Measure.LOOK_WARNED, span, first_warning(run, span))
     excused = labels.possible("shut", "yawn")
     for t in false_alarms(run, excused):
         yield _needless(Measure.FALSE_ALARM, run, t)
@@ -61,18 +67,14 @@ def findings(run: Run, labels: Labels) -> Iterator[Finding]:
             yield _needless(Measure.STRAY_WARNING, run, t)
 
 
-def _closure(run: Run, span: Span) -> Finding:
+def _event(measure: Measure, span: Span, alert: Alert | None) -> Finding:
     start, end = span
-    delay = next((t - start for t in run.starts(*CLOSURES) if near(t, [span])), None)
-    if delay is None:
-        return _event(Measure.ON_TIME, False, "The eyes were shut", span, "new alarm")
-    detail = f"The eyes were shut for {end - start:.1f} s. The alarm came after {delay:.2f} s."
-    return Finding(Measure.ON_TIME, start, "" if on_time(run, start) else "late", detail, delay)
-
-
-def _event(measure: Measure, right: bool, what: str, span: Span, alert: str) -> Finding:
-    detail = f"{what} for {span[1] - span[0]:.1f} s{'' if right else f', and no {alert} came'}."
-    return Finding(measure, span[0], "" if right else "missed", detail)
+    what = "The driver looked away" if measure is Measure.LOOK_WARNED else "The eyes were shut"
+    what += f" for {end - start:.1f} s"
+    if alert is None:
+        return Finding(measure, start, "missed", f"{what}, and no {AWAITED[measure]} came.")
+    delay = alert.start - start
+    return Finding(measure, start, "", f"{what}, and {alert.kind} came after {delay:.2f} s.", delay)
 
 
 def _needless(measure: Measure, run: Run, t: float) -> Finding:
@@ -110,14 +112,21 @@ def on_time(run: Run, shut_at: float) -> bool:
     return any(-NEAR_S <= t - shut_at <= ON_TIME_S + ROUNDING_S for t in run.starts(*CLOSURES))
 
 
+def first_alert(run: Run, span: Span, *kinds: str) -> Alert | None:
+    return next((a for a in run.alerts if a.kind in kinds and near(a.start, [span])), None)
+
+
 def reaches_sleep(run: Run, shut: Span) -> bool:
-    return any(near(t, [shut]) for t in run.starts("sleep"))
+    return first_alert(run, shut, "sleep") is not None
 
 
-def warned(run: Run, span: Span) -> bool:
-    """A warning from an earlier look counts if it goes on into this one."""
-    warnings = (alert for alert in run.alerts if alert.kind == "distracted")
-    return any(a.start <= span[1] + NEAR_S and a.end > span[0] + NEAR_S for a in warnings)
+def first_warning(run: Run, span: Span) -> Alert | None:
+    """A warning from an earlier look counts if it goes on into this one, and has no delay."""
+    for alert in run.alerts:
+        during = alert.start <= span[1] + NEAR_S and alert.end > span[0] + NEAR_S
+        if alert.kind == "distracted" and during:
+            return alert._replace(start=max(alert.start, span[0]))
+    return None
 
 
 def alarm_or_fault(run: Run, shut_at: float) -> bool:

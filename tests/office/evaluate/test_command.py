@@ -2,12 +2,14 @@
 
 import csv
 import shutil
+from unittest.mock import patch
 
 import cv2
 import pytest
 from click.testing import CliRunner
 
 from edge.cli import main
+from edge.office.evaluate.run import Alert, Run
 from edge.sim import Person, Script, SimulatedCab, write_video
 
 HEADER = "file,kind,start,end\n"
@@ -53,6 +55,7 @@ def test_a_monitor_that_is_right_gets_rates_and_no_sheet(evaluate, tmp_path):
     assert line(done, "Long looks that raise distracted") == "1 of 1 100% 21% to 100%"
     assert line(done, "False closure alarms").startswith("0 0.0 an hour 0.0 to 13")
     assert 0.9 < float(findings(tmp_path)["closures alarmed on time"]["delay_s"]) < 1.6
+    assert 2.5 < float(findings(tmp_path)["long looks that raise distracted"]["delay_s"]) < 3.6
     assert not list(tmp_path.rglob("*.png"))
 
 
@@ -83,6 +86,12 @@ def test_the_settings_and_the_speed_are_used(evaluate, tmp_path):
     assert findings(tmp_path)["long looks that raise distracted"]["result"] == "missed"
 
 
+def test_the_frame_rate_can_be_given(evaluate):
+    assert line(evaluate(None, "--no-sheets", "--fps", "5"), "Scored").startswith(
+        "1 video, 0.5 min"
+    )
+
+
 def test_a_damaged_video_fails_the_run_but_the_others_are_scored(evaluate, tmp_path, caplog):
     (tmp_path / "videos/broken.mp4").write_text("no pictures")
     (tmp_path / "videos/._nap.avi").write_text("left by macOS")
@@ -104,3 +113,21 @@ def test_labels_that_fit_no_video_are_refused(evaluate, caplog):
     assert (done.exit_code, "line 2: there is no file 'nap.mp4'" in done.output) == (1, True)
     done = evaluate("nap.avi,shut,2000,4000\n")
     assert (done.exit_code, "times must be seconds" in caplog.text) == (1, True)
+
+
+@pytest.mark.parametrize("row", ["{},shut,1,2", "nap.avi,{},1,2", "nap.avi,shut,{},2"])
+@pytest.mark.parametrize(
+    "address", ["rtsp://me:hunter2@127.0.0.1/a", "http://127.0.0.1/pw=hunter2"]
+)
+def test_a_password_is_never_repeated(evaluate, row, address):
+    for done in (evaluate(row.format(address)), evaluate("", "-o", address)):
+        assert (done.exit_code != 0, "hunter2" in done.output) == (True, False)
+
+
+def test_an_alarm_that_is_false_twice_over_is_shown_once(evaluate, tmp_path):
+    sleep = Run("o", seconds=9, alerts=[Alert("sleep", 0.5, 4), Alert("driver_unseen", 5, 9)])
+    with patch("edge.office.evaluate.folder.play", return_value=sleep):
+        done = evaluate(None, "--no-sheets")
+    assert line(done, "nap.avi at") == "0:00.5, false: sleep sounded for 3.5 s."
+    assert len(findings(tmp_path)) == 2
+    assert line(done, "Alerts that the driver could not be seen:") == "1."

@@ -30,6 +30,7 @@ def test_every_way_of_saving_gives_the_same_span(tmp_path, text):
     [
         ("a.mp4,closed,1,2", "line 2: 'closed' is not a kind"),
         ("a.mp4,shut,3,2", "line 2: the span ends at 2 s, before it starts at 3 s"),
+        ('a.mp4,shut,"2,400","2,405"', "line 2: the span lasts only 0.005 s; write 2400"),
         ("a.mp4,shut,-1,2", "line 2: start is '-1'"),
         ("a.mp4,shut,1,nan", "line 2: end is 'nan'"),
         ("a.mp4,shut,1", "line 2: end is ''"),
