@@ -12,13 +12,7 @@ from edge.cli import main
 from edge.errors import HardwareError, InputError
 from edge.settings import Settings
 from edge.unit.doctor import board, examine, io_checks, trial
-from edge.unit.doctor.board import (
-    check_health,
-    check_permissions,
-    check_pins,
-    check_storage,
-    check_uart,
-)
+from edge.unit.doctor.board import check_health, check_pins, check_storage, check_uart
 from edge.unit.doctor.trial import run_trial
 from edge.unit.service import mounts
 from tests.hardware.bench import settings_with
@@ -32,7 +26,7 @@ SETTINGS = {"camera": {"size": None}, "buzzer": {"enabled": False}}
 def findings(rig):
     found = examine(rig.settings, lambda _: rig.open(), lambda: rig.pins)
     # These are about the machine that runs the tests.
-    local = ("permissions", "processor", "supply", "temperature", "storage", "journal")
+    local = ("processor", "supply", "temperature", "storage", "journal")
     return {finding.name: finding for finding in found if finding.name not in local}
 
 
@@ -98,8 +92,9 @@ STATE = "/var/lib/lidwatch"
     [
         ("ext4 rw", None, None, None),
         (OVERLAID, "ext4 rw", "nofail", None),
-        (OVERLAID, None, None, "needs a partition"),
-        (OVERLAID, OVERLAID, "nofail", "recurse=0"),
+        (OVERLAID, None, None, "Give it a partition"),
+        (OVERLAID, None, "nofail", "not mounted"),
+        (OVERLAID, OVERLAID, "nofail", "lidwatch-overlay"),
         ("ext4 ro", "tmpfs rw", None, "in RAM"),
         ("ext4 ro", None, "nofail", "not mounted"),
         ("ext4 ro", "ext4 rw", "defaults", "would stop the boot"),
@@ -167,11 +162,10 @@ def test_a_weak_supply_and_a_hot_board_fail():
     assert [found.verdict for found in check_health(BoardHealth(55.0, False))] == ["ok"] * 2
 
 
-def test_a_device_that_cannot_be_opened_is_named(tmp_path, monkeypatch):
-    (tmp_path / "gpiochip0").touch()
-    assert check_permissions(tmp_path).verdict == "ok"
-    monkeypatch.setattr(os, "access", lambda *_: False)
-    assert "gpiochip0 cannot be opened" in check_permissions(tmp_path).detail
+def test_a_camera_that_this_user_may_not_open_names_the_group(bench, monkeypatch):
+    rig = bench(settings=SETTINGS)
+    monkeypatch.setattr(rig.picamera2, "Picamera2", Mock(side_effect=PermissionError("dma_heap")))
+    assert "group video" in failures(rig)["camera"]
 
 
 def test_with_no_hardware_it_says_what_is_missing(tmp_path, monkeypatch):

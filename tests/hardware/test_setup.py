@@ -134,6 +134,14 @@ def test_unasked_it_trusts_neither_a_headphone_socket_nor_a_bare_pin(cab):
     assert (cab.saved.speaker.device, cab.saved.buzzer.enabled) == (JACK, False)
 
 
+def test_unasked_it_does_not_take_a_screen_for_the_cabs_speaker(cab):
+    cab = cab(LAMP)
+    (cab.folder / "card1/pcm0p").unlink()
+    cab.add_card(2, "vc4hdmi0")
+    cab.run("--yes", "--lamp", "--buzzer")
+    assert (cab.saved.speaker.enabled, cab.saved.buzzer.enabled) == (False, True)
+
+
 def test_of_two_cameras_it_asks_which_and_saves_a_name_that_lasts(cab):
     cab = cab(LAMP)
     for link in ("by-path/pci-usb-0:1", "by-path/pci-usbv2-0:1", "by-id/usb-Acme"):

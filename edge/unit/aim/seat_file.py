@@ -13,15 +13,14 @@ import tomlkit
 
 from edge.errors import InputError
 from edge.settings import load_settings
-from edge.unit.service.mounts import MOUNTS, mount_table
+from edge.unit.service.mounts import is_overlaid
 
 
 def save_settings(path: Path, changes: Mapping[str, object]) -> None:
     """A key is like "seat.region", and None removes it. The file changes whole or not at all."""
     load_settings(path, quiet=True)  # It may have been edited since the start.
     target = path.resolve()  # A link stays a link.
-    mounts = {Path(row[1]): row[3] for row in mount_table(MOUNTS)}
-    if "/media/root-rw" in next((mounts[at] for at in target.parents if at in mounts), ""):
+    if is_overlaid(target):
         remedy = "run `sudo lidwatch-overlay off` and reboot first"
         raise InputError(f"{path} is on a read-only system, which forgets changes: {remedy}")
     try:

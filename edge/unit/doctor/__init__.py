@@ -21,13 +21,11 @@ def examine(
     open_pins: Callable[[], Factory] = open_pin_factory,
 ) -> Iterator[Finding]:
     """Every check runs, whatever has failed before it. It lights the rings and makes sounds."""
-    yield board.check_permissions(DEVICES)
     yield from board.check_pins(settings, open_pins)
     try:
         watched = trial.run_trial(settings, open_frames)
     except LidwatchError as error:
         yield Finding("camera", "FAIL", str(error))
-        yield from (Finding(name, "skip", "it needs the camera") for name in trial.NEEDS_CAMERA)
     else:
         yield from trial.judge_pictures(watched)
         yield trial.judge_load(watched)

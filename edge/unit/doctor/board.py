@@ -1,7 +1,5 @@
-"""Checks that need no pictures: permissions, pins, the UART, storage, supply and heat."""
+"""Checks that need no pictures: pins, the UART, storage, supply and heat."""
 
-import grp
-import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -16,27 +14,10 @@ from edge.unit.doctor.finding import Finding, judged
 from edge.unit.service.mounts import fstab_options, journal_problem
 from edge.vehicle.ignition import Ignition
 
-DEVICE_PATTERNS = ("video*", "media*", "dma_heap/vidbuf*", "dma_heap/linux,cma", "gpiochip*")
 # A Pi starts to slow itself down at 80 °C.
 TOO_HOT_C = 78
 HEADER_PORTS = ("/dev/serial0", "/dev/ttyAMA0", "/dev/ttyS0")
 CONSOLES = Path("/sys/class/tty/console/active")
-
-
-def check_permissions(devices: Path) -> Finding:
-    found = [path for pattern in DEVICE_PATTERNS for path in sorted(devices.glob(pattern))]
-    if not found:
-        return Finding("permissions", "skip", f"there is no camera or GPIO device in {devices}")
-    refused = [path for path in found if not os.access(path, os.R_OK | os.W_OK)]
-    if not refused:
-        return Finding("permissions", "ok", f"{len(found)} camera and GPIO devices can be opened")
-    groups = {grp.getgrgid(path.stat().st_gid).gr_name for path in refused}
-    remedy = (
-        "Only root may use it. Give it to the group video or gpio with a udev rule"
-        if "root" in groups
-        else f"Run sudo usermod -aG {','.join(sorted(groups))} $USER, and log in again"
-    )
-    return Finding("permissions", "FAIL", f"{refused[0]} cannot be opened. {remedy}")
 
 
 def check_pins(settings: Settings, open_pins: Callable[[], Factory]) -> Iterator[Finding]:
@@ -60,24 +41,15 @@ def check_pins(settings: Settings, open_pins: Callable[[], Factory]) -> Iterator
     try:
         if leds:
             LedPins(leds, open_pins()).close()
-            yield Finding("pins", "ok", f"GPIO {' and '.join(map(str, leds))} can be driven")
+            yield Finding("pins", "ok", f"GPIO {' and '.join(map(str, leds))} can be switched")
+        if settings.ignition.pin is not None:
+            with Ignition(settings.ignition, open_pins) as ignition:
+                level = "off" if ignition.reads_off else "on"
+            measured = f"GPIO {settings.ignition.pin} reads {level}"
+            remedy = "Turn the ignition on. If it is already on, change ignition.off_level"
+            yield judged("ignition", level == "on", measured, remedy)
     except HardwareError as error:
         yield Finding("pins", "FAIL", str(error))
-    try:
-        if settings.ignition.pin is not None:
-            yield _check_ignition(settings, open_pins)
-    except HardwareError as error:
-        yield Finding("ignition", "FAIL", str(error))
-
-
-def _check_ignition(settings: Settings, open_pins: Callable[[], Factory]) -> Finding:
-    with Ignition(settings.ignition, open_pins) as ignition:
-        return judged(
-            "ignition",
-            not ignition.reads_off,
-            f"GPIO {settings.ignition.pin} reads {'off' if ignition.reads_off else 'on'}",
-            "Turn the ignition on. If it is already on, change ignition.off_level",
-        )
 
 
 def check_uart(settings: Settings, devices: Path) -> Iterator[Finding]:

@@ -92,20 +92,13 @@ def _check_journal(settings: Settings) -> None:
     path = journal_path(settings.journal).absolute()
     folder = next(parent for parent in path.parents if os.path.exists(parent))  # noqa: PTH110
     advice = "no record would be kept. Set journal.file to a file on a writable disk"
-    if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
-        raise InputError(f"{folder} cannot be written to, so {advice}")
+    in_place = [folder, path] if os.path.exists(path) else [folder]  # noqa: PTH110
+    if not folder.is_dir() or not all(os.access(each, os.W_OK) for each in in_place):
+        raise InputError(f"{path} cannot be written to, so {advice}")
     if shutil.disk_usage(folder).free < JOURNAL_ROOM_BYTES:
         raise InputError(f"the disk of {folder} is full, so {advice}")
     if path.exists():
-        if not os.access(path, os.W_OK):
-            raise InputError(f"{path} cannot be written to, so {advice}")
         try:
-            contents = read_journal(path)
+            read_journal(path)
         except InputError as error:
             raise InputError(f"{error}. Move the file away, and a new one will be made") from error
-        if contents.damaged:
-            lost = "some" if contents.lost_alerts is None else contents.lost_alerts
-            raise InputError(
-                f"{path} is damaged, and {lost} alert messages are lost. "
-                "The next start will save the rest, but check the card"
-            )

@@ -30,7 +30,6 @@ MIN_DELIVERED, MIN_PAIRED = 0.95, 0.95
 MAX_LOAD, MAX_BOARD_LOAD = 0.6, 0.7
 MAX_IMBALANCE = 2.0
 PROCESSOR_TIMES = Path("/proc/stat")
-NEEDS_CAMERA = ("frame rate", "sync", "ring balance", "processor", "driver", "pupils")
 LIGHTEN_THE_LOAD = "Stop other busy programs, or lower camera.fps or camera.size"
 SHADE_THE_CAB = "Shade the cab, keep still and try again. If it is dark, check the rings' supply"
 
@@ -89,8 +88,6 @@ def _board_ticks() -> tuple[int, int]:
 def run_trial(settings: Settings, open_frames: Callable[[Settings], FrameSource]) -> Trial:
     if source_kind(settings.source) != "camera":
         raise InputError(f"{public_name(settings.source)} is not a live camera. Check the source")
-    # Tried first so that a missing camera is reported without waiting for the kernels.
-    open_frames(settings).close()
     # Pairs are wanted throughout, whatever the monitor would settle for.
     pipeline = Pipeline(
         settings, open_frames=open_frames, sound=False, steer=lambda h: replace(h, alternate=True)
@@ -108,14 +105,14 @@ def judge_pictures(trial: Trial) -> Iterator[Finding]:
     fps, source = (len(trial.times) - 1) / (trial.times[-1] - trial.times[0]), trial.pipeline.source
     if not isinstance(source, PiCamera):
         yield Finding("camera", "ok", "it keeps sending pictures")
-        remedy = f"Blinks need {MIN_FPS}. Webcams slow down in dim light, so add a lamp"
+        remedy = f"Blinks need at least {MIN_FPS}. Webcams slow down in dim light, so add a lamp"
         yield judged("frame rate", fps >= MIN_FPS, f"{fps:.1f} frames a second", remedy)
         return
     (width, height), (seconds, gain) = source.camera.size, source.auto_exposure.wanted
     exposing = f"exposing for {seconds * 1000:.2f} ms at gain {gain:.1f}"
     yield Finding("camera", "ok", f"{source.camera.model} at {width}x{height}, {exposing}")
     exposed = 1 / true_period(trial.times, source.timing.period)
-    measured = f"{fps:.1f} frames arrive of {exposed:.1f} a second"
+    measured = f"{fps:.1f} frames arrive, out of {exposed:.1f} a second"
     yield judged("frame rate", fps >= MIN_DELIVERED * exposed, measured, LIGHTEN_THE_LOAD)
     if trial.rings:
         yield _judge_sync(trial, trial.rings)
@@ -131,11 +128,8 @@ def judge_load(trial: Trial) -> Finding:
 
 
 def judge_driver(trial: Trial) -> Iterator[Finding]:
-    settings, seen, bright = (
-        trial.pipeline.settings,
-        trial.share("face"),
-        trial.share(Mode.INFRARED),
-    )
+    settings = trial.pipeline.settings
+    seen, bright = trial.share("face"), trial.share(Mode.INFRARED)
     remedy = "Sit in the driver's seat and try again. lidwatch aim shows what the camera sees"
     yield judged("driver", seen >= 0.5, f"a face was seen in {seen:.0%} of frames", remedy)
     if settings.source != "camera" or settings.leds.drive == "none":

@@ -120,8 +120,9 @@ class Setup:
                 called = play_test_tone(self.settings({"speaker.device": name or None}))
             except HardwareError:
                 continue
-            # A Pi's headphone socket plays whether or not anything is in it.
-            likely = stored.enabled is not False and (name in first or "Headphones" not in name)
+            # A headphone socket plays with nothing in it, and a screen is left on the desk.
+            built_in = "Headphones" in name or "hdmi" in name
+            likely = stored.enabled is not False and (name in first or not built_in)
             if self.confirm(f"Did you hear a tone from {called}?", wanted or likely):
                 return name
         return None

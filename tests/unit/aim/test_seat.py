@@ -96,7 +96,7 @@ def test_a_failing_disk_leaves_the_old_file_whole(tmp_path, monkeypatch):
 
 
 def test_nothing_is_called_saved_that_the_overlay_would_forget(tmp_path, monkeypatch):
-    monkeypatch.setattr("edge.unit.aim.seat_file.MOUNTS", mounts := tmp_path / "mounts")
+    monkeypatch.setattr("edge.unit.service.mounts.MOUNTS", mounts := tmp_path / "mounts")
     mounts.write_text("overlayroot / overlay rw,upperdir=/media/root-rw/overlay 0 0")
     (path := tmp_path / "s.toml").touch()
     with pytest.raises(InputError, match="overlay off"):
