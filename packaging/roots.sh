@@ -31,7 +31,8 @@ make_root() {
     need mmdebstrap debian-archive-keyring
     [[ $2 == "$own_arch" ]] || need qemu-user-static arch-test
     rm -rf "$root.new"
-    mmdebstrap --variant=apt --arch="$2" --include=passwd,python3-numpy "$1" "$root.new"
+    # It mounts this machine's /dev/shm and /sys. If it is killed, `rm` must not find them there.
+    unshare --mount mmdebstrap --variant=apt --arch="$2" --include=passwd,python3-numpy "$1" "$root.new"
     mv "$root.new" "$root"
 }
 

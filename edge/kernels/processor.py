@@ -16,7 +16,6 @@ PACKAGED = Path(__file__).with_name("compiled")
 PROCESSORS = {
     "aarch64": {"cortex-a53": ""},
     "x86_64": {
-        "x86-64-v4": "avx512bw avx512cd avx512dq avx512f avx512vl",
         "x86-64-v3": "avx2 bmi bmi2 f16c fma lzcnt movbe",
         "x86-64": "",
     },

@@ -35,6 +35,8 @@ StandardOutput=tty
 TTYPath=/dev/ttyS0
 END
 cp -r "$SHARED" "$root/appliance"
+mkdir "$root/boot/firmware"
+echo 'console=ttyS0 root=/dev/pmem0 rw' >"$root/boot/firmware/cmdline.txt"
 echo snd-dummy >"$root/etc/modules-load.d/sound.conf"
 mkfs.ext4 -q -L journal "$root/etc/journal.img" 32M
 rm -f "$WORK/disk"
@@ -42,14 +44,17 @@ mkfs.ext4 -q -O ^has_journal -d "$root" "$WORK/disk" 4G
 
 # The guest's clock counts instructions, a thousand million a second, and its disk is memory. So
 # the unit keeps its own time-outs, however slow or busy the host is.
-for mode in rw ro; do
+boot() {
     qemu-system-x86_64 -accel tcg -icount shift=0,sleep=off -cpu Nehalem -nic none -no-reboot \
         -machine pc,nvdimm=on -m 1G,slots=1,maxmem=8G -display none -vga none -serial stdio \
         -object "memory-backend-file,id=disk,share=on,mem-path=$WORK/disk,size=4G" \
-        -device nvdimm,memdev=disk -kernel "$root"/boot/vmlinuz-* -initrd "$root/boot/initrd" \
-        -append "console=ttyS0 quiet panic=-1 mitigations=off mode=$mode systemd.firstboot=no \
-            systemd.wants=guest@$mode.service systemd.mask=serial-getty@ttyS0.service \
-            systemd.mask=getty.target" </dev/null | tee "$WORK/$mode.log"
-    grep -q '^all passed' "$WORK/$mode.log"
-done
+        -device nvdimm,memdev=disk -kernel "$root"/boot/vmlinuz-* -initrd "$root"/boot/initrd.img-* \
+        -append "$(debugfs -R 'cat /boot/firmware/cmdline.txt' "$WORK/disk") quiet panic=-1 \
+            mitigations=off systemd.firstboot=no systemd.wants=guest@$1.service \
+            systemd.mask=serial-getty@ttyS0.service systemd.mask=getty.target" </dev/null |
+        tee "$WORK/$1.log"
+    grep -q '^all passed' "$WORK/$1.log"
+}
+boot writable
+boot read_only
 rm -r "$WORK/disk" "$root"

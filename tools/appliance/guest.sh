@@ -1,5 +1,5 @@
 #!/bin/bash
-# Runs inside boot.sh's machine: `rw` on its first boot, and `ro`, with a read-only root, on the next.
+# Runs inside boot.sh's machine: `writable` on its first boot, and `read_only` on the next.
 set -eEu
 trap 'echo "FAIL at line $LINENO"; journalctl --no-pager -n 40 -u lidwatch; tail -3 $events' ERR
 config=/etc/lidwatch/lidwatch.toml events=/run/events.jsonl
@@ -22,7 +22,7 @@ alerts() { journal "boot, seq" "type = 'alert' AND $1"; }
 keeps_alerts() { [[ $(alerts 1) == "$waiting"* ]] && not said hardware_fault; }
 delivered() { [[ -z $(alerts waiting) ]] && grep -q "$old_boot.*microsleep" /run/broker.jsonl; }
 
-rw() {
+writable() {
     step release 0.2, installed by its script, raises alerts that no broker takes
     watches
     sleep 4
@@ -87,25 +87,39 @@ rw() {
     not said hardware_fault
     not logged compiling
 
+    step asked again on a terminal, setup ends on the aiming page, while the service watches
+    rm $events
+    {
+        printf '%s\n' n y
+        within 120 grep -qs 'http://' /run/setup.txt
+        python3 -c 'import sys, urllib.request as r; r.build_opener(r.HTTPCookieProcessor).open(sys.argv[1])' \
+            "$(grep -om1 'http://[[:graph:]]*' /run/setup.txt)"
+        printf '\3'
+    } | script -efqc 'lidwatch setup' /run/setup.txt
+    [[ ${PIPESTATUS[0]} == 0 ]]
+    runs
+
     step the overlay replaces that of raspi-config
-    mkdir -p /boot/firmware
-    printf 'overlayroot=tmpfs console=tty1 rootwait\r\n' >/boot/firmware/cmdline.txt
-    ln -s /bin/true /usr/local/bin/overlayroot-chroot # Debian's initramfs is not used here.
-    lidwatch-overlay on
-    grep -x 'console=tty1 rootwait overlayroot=tmpfs:recurse=0' /boot/firmware/cmdline.txt
+    cmdline=$(cat /boot/firmware/cmdline.txt)
+    printf 'overlayroot=tmpfs %s\r\n' "$cmdline" >/boot/firmware/cmdline.txt
     lidwatch-overlay off
-    grep -x 'console=tty1 rootwait' /boot/firmware/cmdline.txt
+    grep -x "$cmdline" /boot/firmware/cmdline.txt
+    lidwatch-overlay on
     echo 'LABEL=journal /var/lib/lidwatch ext4 nofail,noatime,x-systemd.device-timeout=5s 0 2' \
         >/etc/fstab
     sync
 }
 
-ro() {
+read_only() {
     step with a read-only root and no journal partition, it watches and raises a fault
-    not touch /etc/anything
+    not touch /media/root-ro/anything
     watches
     said '"kind":"hardware_fault".*is not mounted'
     [[ $(show NRestarts) == 0 ]]
+
+    step an upgrade, which the next boot would undo, is refused
+    dpkg --install /new.deb |& grep 'the root is read-only'
+    runs
 
     step with a new partition, it streams for "$1" s with no fault, so its speaker works
     cp /etc/journal.img /run
@@ -119,8 +133,7 @@ ro() {
     not logged compiling
 
     step with a typo in the settings, it watches on the last good ones and raises a fault
-    echo '[camrea]' >/run/typo.toml
-    mount --bind /run/typo.toml $config
+    echo '[camrea]' >$config
     restart
     watches
     said '"kind":"hardware_fault".*camrea.*last good'
@@ -128,7 +141,7 @@ ro() {
     [[ $(show NRestarts) == 0 ]]
 
     step with its frame loop hung, it is killed and watches again
-    umount $config
+    cp /media/root-ro$config $config
     kill -USR2 "$(show MainPID)"
     hung=$SECONDS
     within 12 logged 'Watchdog timeout'

@@ -14,7 +14,7 @@ add_camera() {
     printf '[global]\ncert = /etc/host.crt\n' >"$root/etc/pip.conf"
     inside "$root" bash -ec "apt-get update -qq
         apt-get install -qq --no-install-recommends {python3-libcamera,libcamera0.8}/trixie-backports \
-            python3-{pip,prctl,pil,piexif} systemd udev kmod busybox-static mosquitto{,-clients} \
+            python3-{pip,prctl,pil,piexif} systemd-sysv udev mosquitto{,-clients} \
             unattended-upgrades </dev/null
         systemctl disable mosquitto apt-daily{,-upgrade}.timer
         pip install -q --break-system-packages --no-deps picamera2 simplejpeg videodev2
@@ -38,29 +38,13 @@ add_release() {
     inside "$root" sh /old/python.sh -c 'from edge.monitor import warm_up; warm_up()'
 }
 
-# Unpacked, not installed: the usual initramfs takes minutes to make.
-# shellcheck disable=SC2016
 add_linux() {
-    inside "$root" bash -ec 'cd /tmp
-        apt-get download -qq "$(apt-cache depends linux-image-amd64 | awk "/Depends/ {print \$2}")"
-        dpkg-deb --fsys-tarfile linux-image-*.deb | tar -C / -x ./boot ./usr/lib/modules
-        version=$(ls /usr/lib/modules)
-        depmod "$version"
-        mkdir -p initrd/{dev,root}
-        cd initrd
-        cp /usr/bin/busybox .
-        echo "#!/busybox sh" >init
-        for module in $(modprobe -aS "$version" --show-depends nfit nd_pmem crc32c_generic ext4 |
-            awk "/^insmod/ && !seen[\$2]++ {print \$2}"); do
-            busybox xzcat "$module" >"$(basename "$module" .xz)"
-            echo "/busybox insmod $(basename "$module" .xz)"
-        done >>init
-        echo "/busybox mount -t devtmpfs dev dev
-            until /busybox mount -t ext4 -o \$mode dev/pmem0 root; do /busybox sleep 1; done
-            exec /busybox switch_root root /usr/lib/systemd/systemd" >>init
-        chmod +x init
-        find . | busybox cpio -o -H newc >/boot/initrd
-        rm -r /tmp/* /var/lib/apt/lists/* /var/cache/apt/*'
+    mkdir -p "$root/etc/initramfs-tools/conf.d"
+    echo MODULES=list >"$root/etc/initramfs-tools/conf.d/small"
+    printf '%s\n' nfit nd_pmem ext4 >"$root/etc/initramfs-tools/modules"
+    inside "$root" bash -ec 'apt-get install -qq --no-install-recommends \
+            linux-image-amd64 initramfs-tools busybox overlayroot zstd </dev/null
+        rm -r /var/lib/apt/lists/* /var/cache/apt/*'
 }
 
 # fresh_root FPS: builds the package, and leaves it at /new.deb in a new copy of the system.
@@ -80,5 +64,5 @@ fresh_root() {
     cp "$SHARED/virtual_camera.py" "$root$site"
     cp -L "$WORK/trixie-amd64.deb" "$root/new.deb"
     dpkg-deb --raw-extract "$root/new.deb" "$root/new"
-    inside "$root" /new/usr/lib/lidwatch/bin/python /mnt/film.py "$1" 640 400
+    inside "$root" /new/usr/lib/lidwatch/bin/python /mnt/film.py "$1"
 }
