@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import sys
 from importlib import import_module
 
@@ -23,6 +24,8 @@ COMMANDS = {
     "aim": "Serve a page for aiming the camera.",
     "record": "Record frames for replay.",
 }
+LOGIN = re.compile(r"(?<=:/)(/?)[^\s/:@]*:\S*@")
+"""In a URL that was given in place of a file or a host. As a path, it has lost a slash."""
 
 
 class Commands(click.Group):
@@ -47,12 +50,10 @@ class Commands(click.Group):
             raise click.ClickException(
                 f"a library cannot be loaded on this system ({cause}); install lidwatch again"
             ) from error
-        except LidwatchError as error:
-            raise click.ClickException(str(error)) from error
         except BrokenPipeError:
             raise  # Click ends quietly.
-        except OSError as error:  # Such as a full disk under numba's cache.
-            raise click.ClickException(str(error)) from error
+        except (LidwatchError, OSError) as error:  # Such as a full disk under numba's cache.
+            raise click.ClickException(LOGIN.sub(r"\1", str(error))) from error
         except click.UsageError as error:
             from edge.capture.source import without_passwords
 

@@ -82,6 +82,7 @@ def test_a_wrong_address_or_form_is_explained(serve):
         (BROKER + '[notify]\nurls = "json://s3cr3t"', "notify.urls"),
         (BROKER + '[traccar]\nurl = "s3cr3t"', "traccar.url"),
         ('[mqtt]\nurl = "mqtt://office:s3cr3t@127.0.0.1:1"', "holds a password"),
+        (BROKER + 'password_file = "mqtt://office:s3cr3t@127.0.0.1:1"', "No such file"),
         ('timezone = "Mars"', "Europe/Warsaw"),
         ("keep_days = 7", "at least days"),
         ('folder = "office.toml/x"\n' + BROKER, "Not a directory"),
@@ -96,6 +97,13 @@ def test_a_bad_settings_file_gets_one_line_with_no_secret(desk, tmp_path, text, 
     result = lidwatch("office", "--config", tmp_path / "office.toml", "--port", 0)
     (line,) = result.stderr.splitlines()
     assert result.exit_code == 1 and cause in line and "s3cr3t" not in line
+
+
+@pytest.mark.parametrize("command", ["report -o r.html", "office --config", "office token --config"])
+def test_a_url_in_place_of_a_file_is_not_repeated_with_its_password(tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    result = lidwatch(*command.split(), "mqtts://office:s3cr3t@127.0.0.1:1")
+    assert result.stderr == "Error: mqtts:/127.0.0.1:1: No such file or directory\n"
 
 
 def test_a_missing_extra_gets_one_line(monkeypatch):
