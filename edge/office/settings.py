@@ -1,17 +1,16 @@
 """The office's own settings file. It holds secrets, so no message repeats a value from it."""
 
-import tomllib
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import msgspec
 from msgspec import Meta, field
 
 from edge.alert_kinds import CLOSURE_KINDS
-from edge.errors import InputError
 from edge.events import AlertKind
-from edge.settings import DEEP_KEY, MAX_FILE_BYTES
+from edge.settings import read_settings_file
 from edge.settings.outputs import MqttSettings, Text
 from edge.settings.section import Section
 
@@ -26,6 +25,10 @@ class NotifySettings(Section, frozen=True):
     """Shorter gaps in mobile coverage are common."""
     fault_after_s: Wait = 300.0
     link: WebAddress | None = None
+
+    def __post_init__(self) -> None:
+        if urlsplit(self.link or "").username is not None:
+            raise ValueError("link must hold no login, because it goes into every notification")
 
 
 class TraccarSettings(Section, frozen=True):
@@ -58,20 +61,7 @@ class OfficeSettings(Section, frozen=True):
 
 def load_office_settings(path: Path) -> OfficeSettings:
     """A relative path in the file starts from the file's folder, wherever the command is run."""
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_FILE_BYTES + 1)
-        if len(text) > MAX_FILE_BYTES or DEEP_KEY.search(text):
-            raise RecursionError
-        settings = msgspec.convert(tomllib.loads(text), OfficeSettings)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
-    except RecursionError:
-        raise InputError(f"{path}: too large or too deeply nested for a settings file") from None
-    except (ValueError, msgspec.ValidationError) as error:
-        raise InputError(f"{path}: {str(error).replace('`$.', '`')}") from None
+    settings = read_settings_file(path, OfficeSettings)
 
     def beside(name: str) -> str:
         return str(path.parent / Path(name).expanduser())

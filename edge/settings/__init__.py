@@ -3,8 +3,9 @@
 import logging
 import re
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, field
@@ -33,6 +34,7 @@ from edge.settings.visible import VisibleSettings
 log = logging.getLogger(__name__)
 
 Lighting = Literal["steady", "alternating", "interlaced"]
+S = TypeVar("S", bound=Section)
 
 MAX_FILE_BYTES = 1_000_000
 # The parser's time and memory grow with the square of a dotted key's length.
@@ -79,6 +81,17 @@ def load_settings(path: Path | None, quiet: bool = False) -> Settings:
     """
     if path is None:
         return Settings()
+    changes: list[str] = []
+    settings = read_settings_file(path, Settings, lambda tables: changes.extend(migrate(tables)))
+    for change in () if quiet else changes:
+        log.warning("%s: %s", path, change)
+    return settings
+
+
+def read_settings_file(
+    path: Path, kind: type[S], amend: Callable[[dict[str, Any]], None] = lambda _: None
+) -> S:
+    """`amend` may change the tables before they are checked. Raises InputError."""
     try:
         with path.open("rb") as file:
             contents = file.read(MAX_FILE_BYTES + 1)
@@ -88,8 +101,8 @@ def load_settings(path: Path | None, quiet: bool = False) -> Settings:
         if DEEP_KEY.search(text):
             raise RecursionError
         tables = tomllib.loads(text)
-        changes = list(migrate(tables))
-        settings = msgspec.convert(tables, Settings)
+        amend(tables)
+        return msgspec.convert(tables, kind)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
@@ -98,6 +111,3 @@ def load_settings(path: Path | None, quiet: bool = False) -> Settings:
         raise InputError(f"{path}: its keys or brackets are nested too deeply") from None
     except (ValueError, msgspec.ValidationError) as error:
         raise InputError(f"{path}: {str(error).replace('`$.', '`')}") from error
-    for change in () if quiet else changes:
-        log.warning("%s: %s", path, change)
-    return settings

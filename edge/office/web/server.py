@@ -5,6 +5,7 @@ import logging
 import sqlite3
 from collections.abc import Awaitable, Callable
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from aiohttp import web
 
@@ -38,11 +39,15 @@ class Server:
         self._socket = listen(host, port)
         address, port = self._socket.getsockname()[:2]
         self._access = access = Access(host, address)
+        self.links = [link.partition("?")[0] for link in access.links(port)]
+        office.notices.link = link = (office.settings.notify.link or self.links[0]).rstrip(
+            "/"
+        ) + "/"
         if access.token:  # It outlasts a restart, or every bookmark and notification would break.
             access.token = office.store.secret("token")
-        self.links = [link.partition("?")[0] for link in access.links(port)]
+            access.names.add(urlsplit(link).hostname or "")
+            access.advice = f"Open {link} once, with what `lidwatch office token` prints after it."
         self.query = access.query
-        office.notices.link = (office.settings.notify.link or self.links[0]).rstrip("/") + "/"
 
     def run(self) -> None:
         """Until the office stops."""

@@ -14,7 +14,6 @@ from aiohttp.http import HttpProcessingError
 from edge.errors import InputError
 
 TOKEN_BYTES = 12
-USE_THE_LINK = "Open the link that lidwatch printed when it started."
 HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": (
@@ -29,13 +28,15 @@ HEADERS = {
 class Access:
     """For a server asked to listen on `host`, which turned out to be `address`."""
 
+    advice = "Open the link that lidwatch printed when it started."
+
     def __init__(self, host: str, address: str) -> None:
         self._address = ip_address(address)
         self.token = None if self._address.is_loopback else secrets.token_urlsafe(TOKEN_BYTES)
-        self._names = {"localhost", host.lower()}
+        self.names = {"localhost", host.lower()}
         if self.token:
             machine = socket.gethostname().lower()
-            self._names |= {machine, f"{machine.split('.')[0]}.local"}
+            self.names |= {machine, f"{machine.split('.')[0]}.local"}
 
     @property
     def query(self) -> str:
@@ -57,13 +58,13 @@ class Access:
         """Why a request is refused, if it is. A link on another site may open the page itself."""
         host = headers.get("Host", "")
         if not self._is_own(host):
-            return f"This computer does not answer to that name. {USE_THE_LINK}"
+            return f"This computer does not answer to that name. {self.advice}"
         from_elsewhere = headers.get("Sec-Fetch-Site", "none") not in ("same-origin", "none")
         origin = headers.get("Origin")
         if origin not in (None, f"http://{host}") or (from_elsewhere and not is_page):
             return "Requests from other sites are refused."
         if self.token and not secrets.compare_digest(ascii(token), ascii(self.token)):
-            return f"The token in this link is missing or out of date. {USE_THE_LINK}"
+            return f"The token in this link is missing or out of date. {self.advice}"
         return None
 
     def _is_own(self, host: str) -> bool:
@@ -71,7 +72,7 @@ class Access:
         The port is free to differ, as it does through an SSH tunnel."""
         try:
             name = urlsplit(f"//{host}").hostname or ""
-            return name in self._names or ip_address(name).is_loopback or bool(self.token)
+            return name in self.names or ip_address(name).is_loopback or bool(self.token)
         except ValueError:
             return False
 

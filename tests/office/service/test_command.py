@@ -2,11 +2,12 @@
 
 import threading
 
+import msgspec
 import pytest
 import requests
 
 from edge.office.demo.depot import Demo
-from edge.office.settings import OfficeSettings
+from edge.office.settings import NotifySettings, OfficeSettings
 from edge.office.web.server import Server
 from edge.office.web.views import Views
 from edge.unit.aim.access import Access
@@ -66,6 +67,17 @@ def test_the_token_is_needed_once_outlasts_a_restart_and_is_on_no_page(desk, ser
     assert lidwatch("office", "token", "--config", config, "--new").stdout != f"{query}\n"
 
 
+def test_the_name_in_the_notifications_opens_the_page_and_a_refusal_says_what_to_do(desk, serve):
+    notify = NotifySettings(link="http://depot.example.com:8770")
+    desk.office.settings = msgspec.structs.replace(desk.office.settings, notify=notify)
+    url, query = serve(shared=True)
+    ours, other = ({"Host": f"{name}.example.com:8770"} for name in ("depot", "other"))
+    assert requests.get(url + "units" + query, headers=ours).ok
+    assert requests.get(url + "units" + query, headers=other).status_code == 403
+    refusal = requests.get(f"{url}alert?id=1", headers=ours).text
+    assert "Open http://depot.example.com:8770/ once, with what `lidwatch office token`" in refusal
+
+
 def test_a_wrong_address_or_form_is_explained(serve):
     url, _ = serve()
     for path in ("alert?id=9", "alert?id=x", "settings?unit=no", "trip-x.html", "clips/../lock"):
@@ -83,6 +95,7 @@ def test_a_wrong_address_or_form_is_explained(serve):
         (BROKER + '[traccar]\nurl = "s3cr3t"', "traccar.url"),
         ('[mqtt]\nurl = "mqtt://office:s3cr3t@127.0.0.1:1"', "holds a password"),
         (BROKER + 'password_file = "mqtt://office:s3cr3t@127.0.0.1:1"', "No such file"),
+        (BROKER + '[notify]\nlink = "http://me:s3cr3t@depot"', "link must hold no login"),
         ('timezone = "Mars"', "Europe/Warsaw"),
         ("keep_days = 7", "at least days"),
         ('folder = "office.toml/x"\n' + BROKER, "Not a directory"),
@@ -99,7 +112,9 @@ def test_a_bad_settings_file_gets_one_line_with_no_secret(desk, tmp_path, text, 
     assert result.exit_code == 1 and cause in line and "s3cr3t" not in line
 
 
-@pytest.mark.parametrize("command", ["report -o r.html", "office --config", "office token --config"])
+@pytest.mark.parametrize(
+    "command", ["report -o r.html", "office --config", "office token --config"]
+)
 def test_a_url_in_place_of_a_file_is_not_repeated_with_its_password(tmp_path, monkeypatch, command):
     monkeypatch.chdir(tmp_path)
     result = lidwatch(*command.split(), "mqtts://office:s3cr3t@127.0.0.1:1")
