@@ -1,5 +1,6 @@
 """The list of what failed, and a contact sheet for each line. Sealed people are in neither."""
 
+import itertools
 import math
 import re
 import shutil
@@ -10,7 +11,7 @@ import cv2
 import numpy as np
 
 from edge.office.evaluate.run import Run
-from edge.office.evaluate.sheets import STATES, WIDTH, banner, grid, tiles_at
+from edge.office.evaluate.sheets import STATES, WIDTH, banner, close_up, rows, tile
 from tools.scoreboard.figures import Board, Failure
 from tools.scoreboard.trials import Trial, person_and_fold
 
@@ -43,8 +44,10 @@ def listing(board: Board, runs: dict[str, Run]) -> str:
 def tiles(trial: Trial, run: Run, at: float | None) -> list[np.ndarray]:
     """A photograph's last frame, or a row of a clip's frames."""
     wanted = np.linspace(0, run.seconds, COLUMNS) if at is None else at + AROUND_S
-    [(_, row)] = tiles_at(trial.frames(), run, [[run.seconds] if run.seconds < 1 else wanted])
-    return [np.vstack([banner(trial.name[-36:], WIDTH), tile]) for tile in row]
+    frames = list(itertools.islice(trial.frames(), len(run.states)))
+    shown = np.searchsorted([t for t, _ in frames[:-1]], wanted) if run.seconds >= 1 else [-1]
+    title, row = banner(trial.name[-36:], WIDTH), ((*frames[n], run.states[n]) for n in shown)
+    return [np.vstack([title, tile(close_up(p, t, run), t, state, run)]) for t, p, state in row]
 
 
 def draw(board: Board, trials: dict[str, Trial], runs: dict[str, Run], folder: Path) -> None:
@@ -55,4 +58,4 @@ def draw(board: Board, trials: dict[str, Trial], runs: dict[str, Run], folder: P
         shown = failures[:: math.ceil(len(failures) / most)]
         cells = [cell for trial, t in shown for cell in tiles(trials[trial], runs[trial], t)]
         stem = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")
-        cv2.imwrite(str(folder / f"{stem}.png"), grid(cells, COLUMNS))
+        cv2.imwrite(str(folder / f"{stem}.png"), np.vstack(rows(cells, COLUMNS)))

@@ -18,7 +18,7 @@ from edge.office.evaluate import folder, rates, rules
 from edge.office.evaluate.labels import Labels
 from edge.office.evaluate.rules import Finding, Measure
 from edge.office.evaluate.run import FAULTS, Run
-from edge.office.evaluate.sheets import clock
+from edge.office.evaluate.sheets import Reel, clock
 from edge.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -72,22 +72,23 @@ class Evaluation:
 
     def _score(self, name: str, labels: Labels, place: str) -> list[tuple[str, ...]]:
         """Prints the video's errors, and returns its rows of the findings."""
+        path, labelled = self.videos / name, (event.t for event in rules.findings(Run(), labels))
+        reel = Reel(labelled) if self.with_sheets else None
         with _progress(f"Playing video {place}") as advance:
-            run = folder.play(self.videos / name, labels, self.settings, self.speed_kmh, advance)
+            run = folder.play(path, self.settings, self.speed_kmh, reel, advance)
+        folder.check_length(path, run, labels)
         found = sorted(rules.findings(run, labels), key=lambda finding: finding.t)
-        errors: dict[tuple[float, str], Finding] = {}
-        for finding in (finding for finding in found if finding.wrong):
-            # One alarm can be false by two measures. It is shown once.
-            errors.setdefault((finding.t, finding.detail), finding)
-        drawn = self._draw(name, run, [*errors.values()]) if errors and self.with_sheets else []
-        sheets = dict(zip(errors, drawn, strict=False))
         name = name.encode(errors="replace").decode()
-        for (t, detail), error in errors.items():
-            see = f" See {self.output / sheets[t, detail]}" if sheets else ""
-            print(f"{name} at {clock(t)}, {error.wrong}: {detail}{see}", flush=True)
+        shown: dict[tuple[float, str], str] = {}  # One alarm can be false by two measures.
         rows: list[tuple[str, ...]] = []
-        for measure, t, result, detail, delay_s in found:
-            sheet, delay = sheets.get((t, detail), ""), "" if delay_s is None else f"{delay_s:.2f}"
+        for finding in found:
+            measure, t, result, detail, delay_s = finding
+            if result and (t, detail) not in shown:
+                shown[t, detail] = self._save_sheet(reel, name, run, finding) if reel else ""
+                see = f" See {self.output / shown[t, detail]}" if reel else ""
+                print(f"{name} at {clock(t)}, {result}: {detail}{see}", flush=True)
+            sheet = shown[t, detail] if result else ""
+            delay = "" if delay_s is None else f"{delay_s:.2f}"
             # A spreadsheet would take such a name for a formula.
             cell = f"./{name}" if name[0] in "=+-@" else name
             rows.append((cell, f"{t:.2f}", measure, result or "right", delay, detail, sheet))
@@ -99,17 +100,12 @@ class Evaluation:
         self.faults += len(run.starts(*FAULTS))
         return rows
 
-    def _draw(self, name: str, run: Run, wrong: list[Finding]) -> list[str]:
-        """Errors are known only once a video has ended, so it is decoded a second time."""
-        stem, names = re.sub(r"[^\w-]+", "_", Path(name).stem)[:40], {}
-        for finding in wrong:
-            self.sheets += 1
-            names[finding] = f"{self.sheets:04}-{finding.wrong}-{stem}.png"
-        with _progress("Drawing its contact sheets") as advance:
-            frames = folder.read_frames(self.videos / name, self.settings, advance)
-            for finding, picture in folder.draw(frames, name, run, wrong):
-                (self.output / names[finding]).write_bytes(picture)
-        return list(names.values())
+    def _save_sheet(self, reel: Reel, name: str, run: Run, error: Finding) -> str:
+        self.sheets += 1
+        stem = re.sub(r"[^\w-]+", "_", Path(name).stem)[:40]
+        sheet = f"{self.sheets:04}-{error.wrong}-{stem}.png"
+        (self.output / sheet).write_bytes(reel.sheet(name, run, error))
+        return sheet
 
     def _summary(self) -> str:
         speed = "an unknown speed" if self.speed_kmh is None else f"{self.speed_kmh:g} km/h"

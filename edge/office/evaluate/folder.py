@@ -1,10 +1,8 @@
-"""A folder of labelled videos: found, played to the monitor, and drawn where it went wrong."""
+"""A folder of labelled videos: found, and played to the monitor."""
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-import cv2
-import numpy as np
 from msgspec.structs import replace
 
 from edge.capture.recording import Recording, is_recording
@@ -14,10 +12,10 @@ from edge.events import Event
 from edge.feedback import VehicleState
 from edge.frames import Frame
 from edge.monitor import Monitor
-from edge.office.evaluate import sheets
 from edge.office.evaluate.labels import Labels, read_spans
-from edge.office.evaluate.rules import NEAR_S, Finding, Measure
+from edge.office.evaluate.rules import NEAR_S
 from edge.office.evaluate.run import Run, summarise
+from edge.office.evaluate.sheets import Reel
 from edge.settings import Settings
 from edge.unit.sources import open_source
 
@@ -26,10 +24,6 @@ VIDEO_ENDINGS = (
     ".3gp .asf .avi .flv .h264 .h265 .m2ts .m4v .mjpeg .mjpg .mkv .mov .mp4 .mpeg .mpg .mts .ogv "
     ".ts .webm .wmv"
 )
-SHEET_TILES, SHEET_COLUMNS = 12, 4
-SHOWN_S = {Measure.ON_TIME: (-0.6, 2.7), Measure.FALSE_ALARM: (-2.4, 0.9)}
-"""A sheet's first and last frame, from the time of its finding. The rest need 3 s to develop."""
-SHOWN_AFTER_S, SHOWN_BEFORE_S = (-0.4, 4.0), (-3.6, 0.8)
 
 Advance = Callable[[float], None]
 """It is told what share of the video is done."""
@@ -79,9 +73,14 @@ def watch(frames: Iterable[Frame], monitor: Monitor, speed_kmh: float | None) ->
 
 
 def play(
-    path: Path, labels: Labels, settings: Settings, speed_kmh: float | None, advance: Advance
+    path: Path, settings: Settings, speed_kmh: float | None, reel: Reel | None, advance: Advance
 ) -> Run:
-    run = summarise(watch(read_frames(path, settings, advance), Monitor(settings), speed_kmh))
+    run, frames = Run(), read_frames(path, settings, advance)
+    frames = reel.keeping(frames, run) if reel else frames
+    return summarise(watch(frames, Monitor(settings), speed_kmh), into=run)
+
+
+def check_length(path: Path, run: Run, labels: Labels) -> None:
     if not run.seconds:
         raise InputError(f"{path}: it has only one frame")
     for label in labels:
@@ -90,20 +89,3 @@ def play(
                 f"{path}: it ends at {run.seconds:.1f} s, but line {label.line} of {SPANS} starts "
                 f"at {label.start:g} s; times must be seconds from the start of the video"
             )
-    return run
-
-
-def draw(
-    frames: Iterable[Frame], name: str, run: Run, wrong: list[Finding]
-) -> Iterator[tuple[Finding, bytes]]:
-    """A PNG contact sheet for each finding."""
-    moments = []
-    for finding in wrong:
-        usual = SHOWN_BEFORE_S if finding.wrong == "false" else SHOWN_AFTER_S
-        times = finding.t + np.linspace(*SHOWN_S.get(finding.measure, usual), SHEET_TILES)
-        moments.append(times.tolist())
-    for number, tiles in sheets.tiles_at(((f.t, f.pixels) for f in frames), run, moments):
-        finding, picture = wrong[number], sheets.grid(tiles, SHEET_COLUMNS)
-        title = f"{name[-40:]} at {sheets.clock(finding.t)}, {finding.wrong}: {finding.detail}"
-        picture = np.vstack([sheets.banner(title, picture.shape[1]), picture])
-        yield finding, cv2.imencode(".png", picture)[1].tobytes()

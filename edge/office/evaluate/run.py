@@ -48,9 +48,9 @@ def face_state(eye_states: list[str]) -> str:
     return "o" if "open" in eye_states else "s" if "closed" in eye_states else "u"
 
 
-def summarise(events: Iterable[Any], ends_at_alarm: bool = False) -> Run:
+def summarise(events: Iterable[Any], ends_at_alarm: bool = False, into: Run | None = None) -> Run:
     """Events are told by their names, since MediaPipe's environment cannot import them."""
-    run, states, next_place = Run(), bytearray(), 0.0
+    run, states, next_place = into or Run(), bytearray(), 0.0
     eyes: list[Any] = []
     live: dict[str, int] = {}
     for event in events:

@@ -67,7 +67,13 @@ def test_each_error_is_listed_with_a_sheet(evaluate, tmp_path):
     assert [row["result"] for row in wrong] == ["false", "missed"]
     for row in wrong:
         assert row["sheet"] in done.output
-        assert cv2.imread(f"evaluation/{row['sheet']}").shape == (816, 1200, 3)
+        sheet = cv2.imread(f"evaluation/{row['sheet']}")
+        assert (sheet.shape, sheet[-200:-50, 50:250].any()) == ((816, 1200, 3), True)
+
+
+def test_a_label_at_the_very_end_still_gets_its_sheet(evaluate, tmp_path):
+    evaluate("nap.avi,shut,2,4\nnap.avi,away,6,10\nnap.avi,shut,10.4,12\n")
+    assert [path.name for path in tmp_path.rglob("*.png")] == ["0001-missed-nap.png"]
 
 
 def test_a_second_run_leaves_no_sheet_of_the_first(evaluate, tmp_path):
