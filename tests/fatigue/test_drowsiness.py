@@ -5,8 +5,8 @@ from edge.fatigue import Policy
 from edge.fatigue.drowsiness import Signs
 from edge.feedback import VehicleState
 from edge.settings.fatigue import FatigueSettings
+from tests.fatigue.awake_drive import awake_drive
 from tests.fatigue.story import AWAKE, EYES_HIDDEN, NO_FACE, SHUT, Drive, Look, lids
-from tools.measure.awake_drive import awake_drive
 
 HEAVY_LIDS = ((lids(0.75), 4), (SHUT, 0.7), (lids(0.4), 0.3))
 

@@ -7,7 +7,8 @@ from gpiozero.pins.mock import MockFactory, MockPWMPin
 
 from edge.outputs.hub import Outputs
 from edge.settings import Settings
-from tools.measure.delivery_rig import Mosquitto, SerialHost, Subscriber
+from tests.outputs.rig import Mosquitto, SerialHost
+from tools.measure.delivery_rig import Subscriber
 
 
 @pytest.fixture(autouse=True)

@@ -14,8 +14,9 @@ from edge.events import Summary
 from edge.outputs.mqtt.broker import read_broker
 from edge.settings import BuzzerSettings, DeviceSettings, MqttSettings, Settings
 from edge.unit.doctor.io_checks import check_outputs
+from tests.outputs.rig import Mosquitto
 from tests.outputs.samples import alert, example, status
-from tools.measure.delivery_rig import Mosquitto, Subscriber, wait_until
+from tools.measure.delivery_rig import Subscriber, wait_until
 
 PASSWORD = "pä55 word"
 

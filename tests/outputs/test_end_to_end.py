@@ -11,13 +11,7 @@ import pytest
 from edge.outputs.journal.reader import read_journal
 from edge.outputs.journal.records import type_of
 from tests.outputs.samples import parsed
-from tools.measure.delivery_rig import (
-    Mosquitto,
-    Subscriber,
-    killed_at_exit,
-    wait_until,
-    write_dozing_trace,
-)
+from tools.measure.delivery_rig import Mosquitto, Subscriber, killed_at_exit, wait_until
 
 RUN = [sys.executable, "-m", "edge", "run"]
 DURABLE = "persistence true\nautosave_on_changes true\nautosave_interval 1\nmax_queued_messages 0"
@@ -37,7 +31,10 @@ with Outputs(settings, "camera", open(os.devnull, "wb"), False) as outputs:
 
 @pytest.fixture
 def trace(tmp_path):
-    write_dozing_trace(tmp_path / "dozing.csv", closures=100)
+    """Ten readings a second: 20 s awake, then eyes shut for 1.5 s in every 6, a hundred times."""
+    gaps = [10] * 200 + ([0.5] * 15 + [10] * 45) * 100
+    rows = "".join(f"{tick / 10},{gap},{gap}\n" for tick, gap in enumerate(gaps))
+    (tmp_path / "dozing.csv").write_text(f"t,left,right\n{rows}")
     return tmp_path / "dozing.csv"
 
 

@@ -17,8 +17,9 @@ from edge.outputs.remote.messages import BOUNDS, ClipRequest, SettingsChange, re
 from edge.outputs.remote.settings import changed
 from edge.settings import Settings
 from tests.outputs.driving import Cab
+from tests.outputs.rig import Mosquitto
 from tests.outputs.samples import alert, kept, status
-from tools.measure.delivery_rig import Mosquitto, Subscriber, wait_until
+from tools.measure.delivery_rig import Subscriber, wait_until
 
 pytestmark = pytest.mark.usefixtures("quick_retries")
 

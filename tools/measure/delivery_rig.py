@@ -1,17 +1,13 @@
 """A real Mosquitto on loopback, a subscriber and a pseudo-terminal, for tests and measurements."""
 
 import contextlib
-import fcntl
 import getpass
 import json
 import os
 import select
 import shutil
-import signal
 import socket
 import subprocess
-import sys
-import termios
 import threading
 import time
 import tty
@@ -24,7 +20,6 @@ from paho.mqtt.enums import CallbackAPIVersion
 
 LOOPBACK = "127.0.0.1"
 MOSQUITTO = shutil.which("mosquitto", path=f"{os.environ.get('PATH')}:/usr/sbin")
-TERMINAL_READ_BUFFER = 4095
 
 
 def wait_until(condition: Callable[[], Any], seconds: float = 20.0) -> Any:
@@ -46,7 +41,7 @@ def killed_at_exit(process: subprocess.Popen[Any]) -> Iterator[subprocess.Popen[
             process.kill()
 
 
-def _reserve_port() -> socket.socket:
+def reserve_port() -> socket.socket:
     """Bound but not listening: a broker can listen there, and nobody else is handed the port."""
     holder = socket.socket()
     holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
@@ -55,44 +50,34 @@ def _reserve_port() -> socket.socket:
 
 
 class Mosquitto:
-    """`port` is open to all. `guarded_port` has the listener options in `guard`."""
-
-    def __init__(self, folder: Path, options: str = "", guard: str = "") -> None:
-        self._reserved = _reserve_port(), _reserve_port()
-        self.port, self.guarded_port = (holder.getsockname()[1] for holder in self._reserved)
+    def __init__(self, folder: Path, options: str = "") -> None:
+        self._reserved = reserve_port()
+        self.port = self._reserved.getsockname()[1]
         self.url = f"mqtt://{LOOPBACK}:{self.port}"
         self._config = folder / "mosquitto.conf"
         self._config.write_text(
             f"per_listener_settings true\nuser {getpass.getuser()}\nlog_dest none\n"
             f"set_tcp_nodelay true\npersistence_location {folder}/\n{options}\n"
-            + (f"listener {self.guarded_port} {LOOPBACK}\n{guard}\n" if guard else "")
-            + f"listener {self.port} {LOOPBACK}\nallow_anonymous true\n"
+            f"listener {self.port} {LOOPBACK}\nallow_anonymous true\n"
         )
         self.start()
 
     def start(self) -> None:
         if MOSQUITTO is None:
             raise FileNotFoundError("mosquitto is not installed")
-        self._process = subprocess.Popen([MOSQUITTO, "-c", self._config])
+        self.process = subprocess.Popen([MOSQUITTO, "-c", self._config])
         wait_until(self._listening)
 
-    def freeze(self) -> None:
-        self._process.send_signal(signal.SIGSTOP)
-
-    def thaw(self) -> None:
-        self._process.send_signal(signal.SIGCONT)
-
     def kill(self) -> None:
-        self._process.kill()
-        self._process.wait()
+        self.process.kill()
+        self.process.wait()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.kill()
-        for holder in self._reserved:
-            holder.close()
+        self._reserved.close()
 
     def _listening(self) -> bool:
         with socket.socket() as probe:
@@ -153,35 +138,22 @@ class SerialHost:
         self.plug()
 
     def plug(self) -> None:
-        self._far, self._near = os.openpty()
-        tty.setraw(self._near)
-        self.path.symlink_to(os.ttyname(self._near))
+        self.far, self.near = os.openpty()
+        tty.setraw(self.near)
+        self.path.symlink_to(os.ttyname(self.near))
 
     def unplug(self) -> None:
         self.path.unlink()
-        os.close(self._far)
-        os.close(self._near)
-
-    def clog(self) -> None:
-        """Fill the line, as a minute of the host not reading would."""
-        # The kernel fills the far end's buffer in its own time, which would make room again.
-        os.write(self._near, b"\n" * TERMINAL_READ_BUFFER)
-        wait_until(lambda: self._unread() == TERMINAL_READ_BUFFER)
-        os.set_blocking(self._near, False)
-        while select.select([], [self._near], [], 0.05)[1]:
-            with contextlib.suppress(BlockingIOError):
-                os.write(self._near, b"\n" * 256)
-        with contextlib.suppress(BlockingIOError):
-            while os.write(self._near, b"\n"):
-                pass
+        os.close(self.far)
+        os.close(self.near)
 
     def write(self, text: bytes) -> None:
-        os.write(self._far, text)
+        os.write(self.far, text)
 
     def read(self) -> bytes:
         """Everything received so far."""
-        while select.select([self._far], [], [], 0.01)[0]:
-            self.received += os.read(self._far, 65536)
+        while select.select([self.far], [], [], 0.01)[0]:
+            self.received += os.read(self.far, 65536)
         return self.received
 
     @contextlib.contextmanager
@@ -208,15 +180,3 @@ class SerialHost:
     def __exit__(self, *_: object) -> None:
         if self.path.is_symlink():
             self.unplug()
-
-    def _unread(self) -> int:
-        return int.from_bytes(fcntl.ioctl(self._far, termios.FIONREAD, bytes(4)), sys.byteorder)
-
-
-def write_dozing_trace(path: Path, closures: int) -> None:
-    """Ten readings a second: 20 s awake, then eyes shut for 1.5 s in every 6."""
-    with path.open("w") as file:
-        file.write("t,left,right\n")
-        for tick in range(200 + closures * 60):
-            gap = 0.5 if tick >= 200 and (tick - 200) % 60 < 15 else 10
-            file.write(f"{tick / 10},{gap},{gap}\n")

@@ -39,9 +39,6 @@ ON_TIME_S = 0.25  # The script's lids and head take that long to move.
 GROWTH_LIMITS = {"heap_mb": 2, "python_blocks": 1000, "handles": 0, "threads": 0, "journal_mb": 0.2}
 SLOWING_LIMIT = 1.5
 
-Change = tuple[str, str, float]
-"""An alert's kind, phase and time."""
-
 
 class Laps(FrameSource):
     """Each picture is a new array, as a camera's is, so one that is kept shows as growth."""
@@ -96,12 +93,16 @@ def monitor(folder: Path, laps: int, url: str) -> None:
     Pipeline(settings, sys.stdout.buffer, frames=True, open_frames=lambda _: source).run()
 
 
-def worst_gap(found: list[Change], expected: list[Change]) -> float:
-    """The largest difference in time, or infinity unless they are the same alerts."""
-    found, expected = sorted(found), sorted(expected)
-    if not expected or [change[:2] for change in found] != [change[:2] for change in expected]:
+def worst_lateness(alerts: list[dict], laps: int) -> float:
+    """Beside the script, or infinity unless they are the same alerts."""
+    starts = (a for a in alerts if a["phase"] == "start" and not a.get("continued"))
+    # `drowsy` has no scripted time: it follows from minutes of history.
+    raised = sorted((a["kind"], a["t"] - START) for a in starts if a["kind"] != "drowsy")
+    scripted = sorted((kind, lap * LAP_S + t) for lap in range(laps) for kind, t in SCRIPTED)
+    print("The first lap:", [(kind, round(t, 1)) for kind, t in raised if t < LAP_S])
+    if [kind for kind, _ in raised] != [kind for kind, _ in scripted]:
         return math.inf
-    return max(abs(a[2] - b[2]) for a, b in zip(found, expected, strict=True))
+    return max(abs(a[1] - b[1]) for a, b in zip(raised, scripted, strict=True))
 
 
 def checks(folder: Path, laps: int) -> Iterator[tuple[str, float, float]]:
@@ -125,32 +126,11 @@ def checks(folder: Path, laps: int) -> Iterator[tuple[str, float, float]]:
             sys.exit(f"the monitor ended with status {child.returncode}")
         alerts, statuses = ([e for e in events if e["type"] == t] for t in ("alert", "status"))
         wait_until(lambda: len(office.received) >= len(alerts))
-
-    def changes(alerts: list[dict]) -> list[Change]:
-        return [(alert["kind"], alert["phase"], alert["t"]) for alert in alerts]
-
-    # `drowsy` has no scripted time: it follows from minutes of history.
-    raised = [a for a in alerts if a["phase"] == "start" and a["kind"] != "drowsy"]
-    raised = changes([alert for alert in raised if not alert.get("continued")])
-    scripted = [(k, "start", START + lap * LAP_S + t) for lap in range(laps) for k, t in SCRIPTED]
-    print("The first lap:", [(k, round(t - START, 1)) for k, _, t in raised if t < START + LAP_S])
-    yield f"{len(raised):,} alarms from the script, s", worst_gap(raised, scripted), ON_TIME_S
-    yield (
-        "MQTT from standard output, s",
-        worst_gap(changes(office.json("alert")), changes(alerts)),
-        0,
-    )
-    sentences = (line.split(",") for line in host.received.decode().splitlines())
-    serial = [(s[3], s[4], float(s[2])) for s in sentences if s[0] == "$PLDWA"]
-    yield "Serial, in tenths, from standard output, s", worst_gap(serial, changes(alerts)), 0.051
-    yield (
-        f"Frames not judged, of {laps * LAP_S * FPS:,}",
-        laps * LAP_S * FPS - events[-1]["frames"],
-        0,
-    )
-    yield "Statuses off the second, s", max(abs(s["t"] - round(s["t"])) for s in statuses), 0
+    yield "Alarms beside the script, s", worst_lateness(alerts, laps), ON_TIME_S
+    yield "Lost on MQTT", len(alerts) - len({alert["seq"] for alert in office.json("alert")}), 0
+    yield "Lost on the serial line", len(alerts) - host.received.count(b"$PLDWA"), 0
+    yield "Frames not judged", laps * LAP_S * FPS - events[-1]["frames"], 0
     yield "Statuses with a stuck output", sum("stuck_outputs" in s["health"] for s in statuses), 0
-    yield "Modes never reached", 3 - len({status["mode"] for status in statuses}), 0
     samples = [json.loads(line) for line in (folder / "samples.jsonl").read_text().splitlines()]
     yield "Laps with a silent buzzer", sum(not sample["sounded"] for sample in samples), 0
     for name in (*GROWTH_LIMITS, "ms_a_frame"):

@@ -27,7 +27,8 @@ from edge.office.demo.driving import invented_minutes
 from edge.outputs.hub import Outputs
 from edge.outputs.journal.labels import Clock
 from edge.settings import Settings
-from tools.measure.delivery_rig import LOOPBACK, Mosquitto, killed_at_exit, wait_until
+from tests.outputs.rig import Mosquitto
+from tools.measure.delivery_rig import LOOPBACK, killed_at_exit, wait_until
 
 ZONE = ZoneInfo("Europe/Warsaw")
 MONDAY = datetime(2026, 3, 23, tzinfo=UTC).timestamp()  # The clocks go forward that Sunday.
