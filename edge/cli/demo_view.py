@@ -14,9 +14,9 @@ from edge.alert_kinds import CLOSURE_KINDS
 from edge.events import Alert, AlertKind, Blink, Event, Health, Status, Summary
 from edge.frames import Frame, Pixels
 from edge.observations import EyeState, Observation
-from edge.outputs.taps import Tap
+from edge.outputs.taps import Tap, joint_state
 from edge.outputs.video.drawing import SceneBuilder
-from edge.outputs.video.overlay import Scene, gravest_first, joint_state, mean_openness
+from edge.outputs.video.overlay import Scene, gravest_first, mean_openness
 
 EYE_STYLES = {EyeState.OPEN: "green", EyeState.CLOSED: "red", EyeState.UNKNOWN: "yellow"}
 REDRAW_SECONDS = 1 / 15

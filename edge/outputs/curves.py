@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 
 from edge.events import Curves, Event, EyeReport, FrameEvent
 from edge.frames import Frame
-from edge.observations import EyeState, Observation
+from edge.observations import Observation
 from edge.outputs.privacy import Screen
-from edge.outputs.taps import Tap
+from edge.outputs.taps import Tap, joint_state
 
 BEFORE_S = 10.0
 SAMPLE_EVERY_S = 0.095  # Under a tenth, so that no frame rate rounds it up to the next frame.
@@ -57,7 +57,7 @@ class CurveTap(Tap):
         return self._take(math.inf)
 
     def _piece(self, t: float) -> list[Event]:
-        raised = max(self._screen.raised.values())
+        raised = max(self._screen.in_force.values())
         if self._piece_due is None or raised > self._raised:
             piece = self._take(t, thinned=self._piece_due is not None)
             self._raised, self._piece_due = raised, t + PIECE_S
@@ -90,10 +90,6 @@ def _curves(samples: list[Sample]) -> Curves:
         return [[round(both[axis]) if both else None for both in angles] for axis in (0, 1)]
 
     rounded = [round(t, 2) for t in times]
-    letters = "".join(_letter({eye.state for eye in pair}) for pair in eyes)
+    letters = "".join(joint_state(pair)[0] for pair in eyes)
     angles = degrees(heads) + (degrees(gazes) if any(gazes) else [])
     return Curves(rounded[-1], rounded, letters, openness(0), openness(1), *angles)
-
-
-def _letter(states: set[EyeState]) -> str:
-    return "o" if EyeState.OPEN in states else "c" if EyeState.CLOSED in states else "u"

@@ -5,6 +5,7 @@ An output's library is imported only if that output is on.
 
 import dataclasses
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -18,10 +19,8 @@ from edge.outputs.journal.logbook import Logbook
 from edge.outputs.journal.outbox import Outbox
 from edge.outputs.journal.reader import clip_folder
 from edge.outputs.journal.store import journal_path
-from edge.outputs.lines import EveryLine, LiveLines
-from edge.outputs.log import live_logs
+from edge.outputs.lines import EveryLine, LiveLines, live_logs
 from edge.outputs.messages import device_id
-from edge.outputs.output import Output
 from edge.outputs.privacy import SHARED_RECORDS, Screen
 from edge.outputs.remote.messages import LOCAL
 from edge.outputs.remote.requests import Requests
@@ -46,13 +45,6 @@ def without_outputs(settings: Settings, keep_inputs: bool = False) -> Settings:
         journal=replace(settings.journal, file=None),
         vehicle=settings.vehicle if keep_inputs else VehicleSettings(),
     )
-
-
-def _goes_nowhere(stream: BinaryIO) -> bool:
-    try:
-        return os.path.samestat(os.fstat(stream.fileno()), Path(os.devnull).stat())
-    except OSError:
-        return False
 
 
 class Outputs(Parts):
@@ -86,7 +78,7 @@ class Outputs(Parts):
         self._clips: ClipTap | None = None
         self.taps: list[Tap] = [self._curves]
         """For the frame loop to run, after `send`."""
-        self._links: list[Output] = []
+        self._links: list[Callable[[Event], None]] = []
         # The journal outlasts MQTT, to record what was delivered, and the log outlasts both.
         self.parts += live_logs() if live else []
         journal = journal_path(settings.journal) if live or settings.journal.file else None
@@ -100,10 +92,8 @@ class Outputs(Parts):
         except LidwatchError:
             self.close()
             raise
-        self._lines: Output | None = None
-        if not (live and _goes_nowhere(stdout)):  # As the service's does: spare it a thread.
-            self._lines = LiveLines(stdout) if live else EveryLine(stdout)
-            self.parts.append(self._lines)
+        self._lines = LiveLines(stdout) if live else EveryLine(stdout)
+        self.parts.append(self._lines)
 
     def new_settings(self) -> Settings | None:
         """The settings, if the office has changed them. The caller must now apply them."""
@@ -122,11 +112,10 @@ class Outputs(Parts):
             if passed := self._screen.passed(event):
                 if self._clips and type(passed) is Alert and self._clips.promise(passed):
                     passed.clip = True
-                for link in self._links:
-                    link.send(passed)
-        if self._lines:  # Standard output, which may wait or raise, comes last.
-            for event in news:
-                self._lines.send(event)
+                for send in self._links:
+                    send(passed)
+        for event in news:  # Standard output, which may wait or raise, comes last.
+            self._lines.send(event)
         if not self._live:
             self.catch_up()
 
@@ -176,15 +165,17 @@ class Outputs(Parts):
         if path or broker:
             to_send = () if mqtt.url is None else SHARED_RECORDS[share]
             self.parts.append(outbox := Outbox(path, settings.journal, sender, to_send))
-            mute_below_kmh = settings.fatigue.mute_below_kmh
-            self._links.append(Logbook(outbox.add, sender, self._vehicle, mute_below_kmh, status_s))
+            logbook = Logbook(outbox.add, sender, self._vehicle, self._screen.is_slow, status_s)
+            self._links.append(logbook.send)
         if broker:
             from edge.outputs.mqtt.publisher import MqttOutput
 
             # Otherwise it does not subscribe, which some brokers would punish by hanging up.
             if requests := Requests(sender, self._changes, clips) if self._remote else None:
                 self.parts.append(requests)
-            self._add(MqttOutput(mqtt, share, broker, sender, outbox, self._vehicle, requests))
+            link = MqttOutput(mqtt, share, broker, sender, outbox, self._vehicle, requests)
+            self.parts.append(link)
+            self._links.append(link.send)
 
     def _open_serial(self) -> None:
         settings = self.settings
@@ -195,8 +186,5 @@ class Outputs(Parts):
             # A file would be over before anybody could plug the adapter in.
             port = Port(settings.serial.port, settings.serial.baud, required=not self._live)
             sender = dataclasses.replace(self._sender)
-            self._add(SerialOutput(port, settings, sender, self._vehicle))
-
-    def _add(self, link: Output) -> None:
-        self.parts.append(link)
-        self._links.append(link)
+            self.parts.append(link := SerialOutput(port, settings, sender, self._vehicle))
+            self._links.append(link.send)

@@ -1,12 +1,12 @@
-"""Events on standard output: JSON Lines, or readable lines on a terminal."""
+"""Events on standard output, as JSON Lines or in words, and the log on standard error."""
 
 import contextlib
-import heapq
 import itertools
+import logging
 import os
 import select
+import sys
 import threading
-from abc import abstractmethod
 from collections import deque
 from collections.abc import Callable
 from typing import BinaryIO
@@ -14,9 +14,8 @@ from typing import BinaryIO
 from edge.errors import InputError
 from edge.events import Alert, Event, FrameEvent, Summary
 from edge.outputs.messages import json_line
-from edge.outputs.output import Output
 from edge.outputs.readable import ReadableLines
-from edge.threads.background import BackgroundPart
+from edge.threads.background import BackgroundPart, Part
 
 QUEUE_LENGTH = 2000
 
@@ -25,7 +24,7 @@ def line_format(stream: BinaryIO) -> Callable[[Event], bytes]:
     return ReadableLines() if stream.isatty() else json_line
 
 
-class EveryLine(Output):
+class EveryLine(Part):
     """For a file or the simulator: the source waits for the reader, and no line is lost.
 
     A closed pipe raises BrokenPipeError, once.
@@ -45,41 +44,45 @@ class EveryLine(Output):
             if type(event) is not FrameEvent:
                 self._stream.flush()
         except OSError as error:
-            self._give_up()
+            self._failed = True
+            # What is still buffered would fail again, noisily, when Python flushes it at exit.
+            with contextlib.suppress(OSError), open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+                os.dup2(nowhere.fileno(), self._stream.fileno())
             if isinstance(error, BrokenPipeError):
                 raise
             raise InputError(f"standard output: {error.strerror}") from error
 
-    def _give_up(self) -> None:
-        self._failed = True
-        # What is still buffered would fail again, noisily, when Python flushes it at exit.
-        with contextlib.suppress(OSError), open(os.devnull, "wb") as nowhere:  # noqa: PTH123
-            os.dup2(nowhere.fileno(), self._stream.fileno())
-
 
 class LiveStream(BackgroundPart):
-    """Writes to a stream whose reader may stall or go away."""
+    """Holds nothing up. A reader that stalls loses the oldest lines, and the vital ones last."""
 
     def __init__(self, stream: BinaryIO) -> None:
         super().__init__()
         # Unbuffered, because Python aborts at exit if a blocked thread holds the buffer's lock.
         self._stream = getattr(stream, "raw", stream)
+        self._order, self._lock = itertools.count(), threading.Lock()
+        self._vital: deque[tuple[int, bytes]] = deque(maxlen=QUEUE_LENGTH)
+        self._routine: deque[tuple[int, bytes]] = deque(maxlen=QUEUE_LENGTH)
+        self.start()
 
-    @abstractmethod
-    def take(self) -> bytes:
-        """Empty the queue."""
+    def put(self, line: bytes, vital: bool = False) -> None:
+        with self._lock:
+            first = not (self._vital or self._routine)
+            (self._vital if vital else self._routine).append((next(self._order), line))
+        if first:
+            self.wake()
 
     def work(self) -> None:
-        while not self.abandoned:
-            last = self.finishing
+        for _ in self.rounds():
+            with self._lock:
+                queued = sorted([*self._vital, *self._routine])
+                self._vital.clear()
+                self._routine.clear()
             try:
-                self._write(self.take())
+                self._write(b"".join(line for _, line in queued))
             except OSError as error:
                 # The driver needs the buzzer whether or not anything reads the log.
                 self.note_problem(f"{error.strerror}; the monitor goes on")
-            if last:
-                return
-            self.wait(None)
 
     def _write(self, lines: bytes) -> None:
         rest = memoryview(lines)
@@ -94,31 +97,39 @@ class LiveStream(BackgroundPart):
             self.note_problem(None)
 
 
-class LiveLines(LiveStream, Output):
-    """For a camera: a slow reader loses the oldest lines, alerts last, and holds nothing up."""
+class LiveLines(LiveStream):
+    """For a camera."""
 
     name = "stdout"
 
     def __init__(self, stream: BinaryIO) -> None:
         super().__init__(stream)
         self._line = line_format(stream)
-        self._order = itertools.count()
-        self._vital: deque[tuple[int, Event]] = deque(maxlen=QUEUE_LENGTH)
-        self._routine: deque[tuple[int, Event]] = deque(maxlen=QUEUE_LENGTH)
-        self._lock = threading.Lock()
-        self.start()
 
     def send(self, event: Event) -> None:
-        queue = self._vital if isinstance(event, Alert | Summary) else self._routine
-        with self._lock:
-            first = not (self._vital or self._routine)
-            queue.append((next(self._order), event))
-        if first:
-            self.wake()
+        self.put(self._line(event), vital=isinstance(event, Alert | Summary))
 
-    def take(self) -> bytes:
-        with self._lock:
-            queued = [list(self._vital), list(self._routine)]
-            self._vital.clear()
-            self._routine.clear()
-        return b"".join(self._line(event) for _, event in heapq.merge(*queued))
+
+class LiveLog(LiveStream):
+    """Stands in for a log handler's stream, until joined.
+
+    The standard QueueListener would wait for ever, at exit, for a reader that has stalled.
+    """
+
+    name, ends_last = "stderr", True  # The other outputs are still to say what they left over.
+
+    def __init__(self, handler: logging.StreamHandler) -> None:
+        super().__init__(handler.stream.buffer)
+        self._handler, self._direct = handler, handler.setStream(self)
+
+    def write(self, text: str) -> None:
+        self.put(text.encode(errors="backslashreplace"))
+
+    def join(self, deadline: float) -> None:
+        super().join(deadline)
+        self._handler.setStream(self._direct)
+
+
+def live_logs() -> list[LiveLog]:
+    handlers = (h for h in logging.root.handlers if isinstance(h, logging.StreamHandler))
+    return [LiveLog(h) for h in handlers if h.stream is sys.stderr is not None]

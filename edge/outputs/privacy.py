@@ -37,10 +37,8 @@ class Screen:
     """
 
     def __init__(self, settings: Settings, vehicle: Callable[[], VehicleState]) -> None:
-        self.in_force: set[AlertKind] = set()
-        """Of the alerts let through."""
-        self.raised: dict[AlertKind, float] = {}
-        """When each kind was last raised and let through."""
+        self.in_force: dict[AlertKind, float] = {}
+        """The alerts that were let through, and when each was raised."""
         self.mute_below_kmh = settings.fatigue.mute_below_kmh
         self._withhold, self._vehicle = settings.privacy.withhold_muted, vehicle
         self._begun_unseen: set[AlertKind] = set()
@@ -48,21 +46,21 @@ class Screen:
 
     def hides(self, t: float) -> bool:
         """Whether the frame at `t` must leave no curve or picture. An alarm that sounds may."""
-        if not (self._withhold and self._is_slow(self._vehicle().speed_kmh)):
+        if not (self._withhold and self.is_slow(self._vehicle().speed_kmh)):
             return False
         self._slow_at = t
-        return self.in_force.isdisjoint(CLOSURE_KINDS)
+        return self.in_force.keys().isdisjoint(CLOSURE_KINDS)
 
     def passed(self, event: Event) -> Event | None:
         if isinstance(event, Alert):
             return self._alert(event)
-        if isinstance(event, Status) and self._withhold and self._is_slow(event.speed_kmh):
+        if isinstance(event, Status) and self._withhold and self.is_slow(event.speed_kmh):
             return event if event.state == "standby" else self._blank(event)
         if isinstance(event, Yawn) and (event.t <= self._slow_at or self.hides(event.t)):
             return None
         return None if isinstance(event, Blink | FrameEvent) else event
 
-    def _is_slow(self, speed_kmh: float | None) -> bool:
+    def is_slow(self, speed_kmh: float | None) -> bool:
         return speed_kmh is not None and abs(speed_kmh) < self.mute_below_kmh
 
     def _alert(self, alert: Alert) -> Alert | None:
@@ -70,19 +68,19 @@ class Screen:
         if self._withhold and alert.muted and kind not in self.in_force:
             return None
         if starts and not (alert.continued and kind in self.in_force):
-            self.in_force.add(kind)
-            self.raised[kind] = alert.t
-            self._begun_unseen.discard(kind)
+            self.in_force[kind] = alert.t
             if self._withhold and alert.continued:
                 # The vehicle has moved off during a withheld alert, which starts here for hosts.
                 self._begun_unseen.add(kind)
                 alert = replace(alert, continued=False)
-        elif not (starts or alert.continued):
-            self.in_force.discard(kind)
-        if kind not in self._begun_unseen:
-            return alert
-        duration = alert.duration and round(min(alert.duration, alert.t - self.raised[kind]), 3)
-        return replace(alert, duration=duration, evidence=without_figures(alert.evidence))
+        if kind in self._begun_unseen:
+            since = alert.t - self.in_force[kind]
+            duration = alert.duration and round(min(alert.duration, since), 3)
+            alert = replace(alert, duration=duration, evidence=without_figures(alert.evidence))
+        if not (starts or alert.continued):
+            self.in_force.pop(kind, None)
+            self._begun_unseen.discard(kind)
+        return alert
 
     def _blank(self, status: Status) -> Status:
         return replace(

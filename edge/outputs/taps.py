@@ -1,10 +1,11 @@
 """Taps: whatever watches the frame loop, such as the live view, the recorder and the clips."""
 
 from collections.abc import Iterable, Sequence
+from typing import Self
 
-from edge.events import Alert, AlertKind, Event
+from edge.events import Alert, AlertKind, Event, EyeReport
 from edge.frames import Frame
-from edge.observations import Observation
+from edge.observations import EyeState, Observation
 
 
 class Tap:
@@ -19,6 +20,21 @@ class Tap:
 
     def end(self, events: Sequence[Event]) -> None:
         """The last events, if the run began: the ends of the live alerts, then the summary."""
+
+    def close(self) -> None:
+        """For whoever opened it. Closing twice is harmless."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def joint_state(eyes: Iterable[EyeReport]) -> EyeState:
+    """Shut needs one eye closed and none open."""
+    states = {eye.state for eye in eyes}
+    return next((s for s in (EyeState.OPEN, EyeState.CLOSED) if s in states), EyeState.UNKNOWN)
 
 
 def follow_alerts(live: dict[AlertKind, Alert], events: Iterable[Event]) -> None:

@@ -7,12 +7,13 @@ import socket
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 log = logging.getLogger(__name__)
 
 STUCK_AFTER_S = 3.0
+LAST_WRITE_S = 0.5
 
 
 class Part:
@@ -44,6 +45,8 @@ class BackgroundPart(Part, ABC):
     retry_s = 1.0
     flushes = True
     """Whether it has output to deliver, and so gets one more try when the run ends."""
+    ends_last = False
+    """Whether it serves other parts, and so flushes only once it is joined, after them."""
 
     def __init__(self) -> None:
         self.finishing = False
@@ -89,6 +92,15 @@ class BackgroundPart(Part, ABC):
             readable.remove(self._bell)
         return readable
 
+    def rounds(self, at_least_every_s: float | None = None) -> Iterator[None]:
+        """Now, each time that it is woken, and once more when finishing."""
+        while not self.abandoned:
+            last = self.finishing
+            yield
+            if last:
+                return
+            self.wait(at_least_every_s)
+
     def rest(self, seconds: float, unless: Callable[[], bool] = lambda: False) -> None:
         """Pause before a retry. Only finishing or `unless` cuts it short."""
         until = time.monotonic() + seconds
@@ -127,7 +139,7 @@ class BackgroundPart(Part, ABC):
             self._progress.clear()
 
     def finish(self) -> None:
-        self.finishing = True
+        self.finishing |= not self.ends_last
         self.wake()
 
     def abandon(self) -> None:
@@ -135,7 +147,9 @@ class BackgroundPart(Part, ABC):
         self.wake()
 
     def join(self, deadline: float) -> None:
-        self._thread.join(max(deadline - time.monotonic(), 0.0))
+        self.finishing = True
+        self.wake()
+        self._thread.join(max(deadline - time.monotonic(), LAST_WRITE_S if self.ends_last else 0))
         if self._thread.is_alive():
             self.abandon()
             self._thread.join(0.1)

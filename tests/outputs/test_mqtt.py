@@ -98,7 +98,7 @@ def test_a_frozen_broker_is_reported_and_left(start, broker, subscriber, monkeyp
 
 def test_closing_gives_up_on_a_frozen_broker(start, broker, journal, monkeypatch):
     monkeypatch.setattr("edge.threads.parts.FLUSH_LIMIT_S", 0.1)
-    monkeypatch.setattr("edge.outputs.journal.outbox.LAST_WRITE_S", 20)
+    monkeypatch.setattr("edge.threads.background.LAST_WRITE_S", 20)
     broker.freeze()
     with start(mqtt={"url": broker.url}) as outputs:
         outputs.send([alert(0, "hardware_fault")])

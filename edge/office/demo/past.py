@@ -15,7 +15,6 @@ from edge.office.service.intake import Intake, Message
 from edge.outputs.journal.labels import Clock, Sender
 from edge.outputs.journal.logbook import Logbook
 from edge.outputs.journal.records import Record, StoredAlert, type_of
-from edge.settings import Settings
 from edge.vehicle.readings import Vehicle
 
 HOUR_S, DAY_S = 3600, 86_400
@@ -26,8 +25,7 @@ def shift(device: str, driver: str, begins: float, minutes: int) -> Iterator[lis
     """The messages of each minute, and then those of parking. Some drivers tire more easily."""
     now, records = begins, list[Record]()
     sender = Sender(device, "camera", Clock(lambda: now, lambda: now - begins))
-    slow_kmh = Settings().fatigue.mute_below_kmh
-    logbook = Logbook(records.append, sender, Vehicle(False), slow_kmh, status_s=60)
+    logbook = Logbook(records.append, sender, Vehicle(False), lambda speed: speed == 0, status_s=60)
 
     def messages(events: list[Event]) -> list[Message]:
         nonlocal now

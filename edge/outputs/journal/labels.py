@@ -54,12 +54,11 @@ class Sender:
     def system_time(self) -> str:
         return datetime.fromtimestamp(self.clock.wall(), UTC).isoformat(timespec="milliseconds")
 
-    def label(self, record_type: str, seq: int | None = None) -> dict[str, Any]:
-        """The fields that every record has. Unless given, `seq` is the type's next."""
-        if seq is None:
-            self._sent[record_type] = seq = self._sent[record_type] + 1
+    def label(self, record_type: str) -> dict[str, Any]:
+        """The fields that every record has, with the type's next `seq`."""
+        self._sent[record_type] += 1
         names = {"device": self.device, "boot": self.boot, "source": self.source}
-        return {**names, "seq": seq, "system_time": self.system_time()}
+        return {**names, "seq": self._sent[record_type], "system_time": self.system_time()}
 
     def stored(self, alert: Alert, trip: int | None = None) -> StoredAlert:
         # JSON has no NaN, and a null there could not be read back from the journal.

@@ -3,10 +3,9 @@
 import math
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from edge.alert_kinds import ALERT_KINDS
 from edge.events import Alert, AlertKind, Curves, Event, Health, Status, Summary, Yawn
@@ -22,7 +21,6 @@ from edge.outputs.journal.records import (
     UnitState,
     YawnRecord,
 )
-from edge.outputs.output import Output
 from edge.vehicle.readings import Vehicle
 
 MINUTE_S = 59.5  # Statuses fall on frames, a little either side of the second.
@@ -31,36 +29,21 @@ LATE = 2.5
 UNWATCHED_STATES = ("unknown", AlertKind.DRIVER_UNSEEN, AlertKind.CAMERA_BLOCKED)
 
 
-@dataclass(slots=True)
-class _Trip:
-    number: int
-    start: float
-    driver_id: str | None
-    driving_s: float = 0.0
-    unwatched_s: float = 0.0
-    drowsiness: float | None = None
-    alerts: Counter[AlertKind] = field(default_factory=Counter)
-    yawns: int = 0
-    counted: dict[str, AlertKind] = field(default_factory=dict)
-    """As what each alert in force was counted. A closure counts once, at its gravest stage."""
-
-
-class Logbook(Output):
-    name = "logbook"
-
+class Logbook:
     def __init__(
         self,
         keep: Callable[[Record], None],
         sender: Sender,
         vehicle: Vehicle,
-        mute_below_kmh: float,
+        is_slow: Callable[[float | None], bool],
         status_s: float = 1.0,
     ) -> None:
         """`status_s` is the time from one status to the next."""
         self._keep, self._sender, self._vehicle = keep, sender, vehicle
-        self._mute_below_kmh, self._status_s = mute_below_kmh, status_s
-        self._trip: _Trip | None = None
-        self._trips = 0
+        self._is_slow, self._status_s = is_slow, status_s
+        self._trip: TripSummary | None = None
+        self._counted: dict[str, AlertKind] = {}
+        """As what each alert in force was counted. A closure counts once, at its gravest stage."""
         self._t: float | None = None
         self._minute: list[tuple[float, Status]] = []  # Each status, and since when it speaks.
         self._unit: tuple[object, float] = (None, -math.inf)  # What was last said, and when.
@@ -100,15 +83,15 @@ class Logbook(Output):
         )
         name = group if group == "closure" else kind
         if trip and starts and not alert.muted:
-            if before := trip.counted.get(name):
-                trip.alerts -= Counter([before])
-            trip.counted[name] = gravest = next(k for k in ALERT_KINDS if k in (kind, before))
-            trip.alerts[gravest] += 1
-        elif trip and not (starts or alert.continued):
-            trip.counted.pop(name, None)
-        self._keep(self._sender.stored(alert, trip.number if trip else None))
+            before = self._counted.get(name)
+            self._counted[name] = gravest = next(k for k in ALERT_KINDS if k in (kind, before))
+            alerts = Counter(trip.alerts) + Counter([gravest])
+            trip.alerts = dict(alerts - Counter([before] if before else []))
+        elif not (starts or alert.continued):
+            self._counted.pop(name, None)
+        self._keep(self._sender.stored(alert, trip.seq if trip else None))
 
-    def _trip_at(self, t: float, driver_id: str | None) -> _Trip:
+    def _trip_at(self, t: float, driver_id: str | None) -> TripSummary:
         since = max(t - self._status_s, 0.0) if self._t is None else self._t
         if (trip := self._trip) and trip.driver_id != driver_id:
             if trip.driver_id is None and t - trip.start < MINUTE_S:
@@ -116,8 +99,9 @@ class Logbook(Output):
             else:
                 self._end_trip(since, "driver")
         if self._trip is None:
-            self._trips += 1
-            self._trip = _Trip(self._trips, since, driver_id)
+            label, self._counted = self._sender.label("trip"), {}
+            self._trip = TripSummary(t, start=round(since, 3), driving_s=0.0, **label)
+            self._trip.trip, self._trip.driver_id = self._trip.seq, driver_id
         return self._trip
 
     def _end_trip(self, t: float, ended: TripEnd) -> None:
@@ -126,13 +110,13 @@ class Logbook(Output):
             self._summarise(trip, t, ended)
             self._trip = None
 
-    def _close_minute(self, trip: _Trip) -> None:
+    def _close_minute(self, trip: TripSummary) -> None:
         spans, self._minute = self._minute, []
         if not spans:
             return
         driving = unwatched = 0.0
         for since, status in spans:
-            if status.speed_kmh is None or status.speed_kmh >= self._mute_below_kmh:
+            if not self._is_slow(status.speed_kmh):
                 driving += (seconds := status.t - since)
                 if status.state in UNWATCHED_STATES or status.watching not in (None, "eyes"):
                     unwatched += seconds
@@ -153,24 +137,14 @@ class Logbook(Output):
             picture=pictures.most_common(1)[0][0] if pictures else None,
             **self._label("minute"),
         )
-        trip.driving_s += minute.driving_s
-        trip.unwatched_s += minute.unwatched_s
+        trip.driving_s = round(trip.driving_s + minute.driving_s, 1)
+        trip.unwatched_s = round(trip.unwatched_s + minute.unwatched_s, 1)
         trip.drowsiness = _highest(trip.drowsiness, minute.drowsiness)
         self._keep(minute)
 
-    def _summarise(self, trip: _Trip, t: float, ended: TripEnd | None) -> None:
-        summary = TripSummary(
-            t,
-            start=round(trip.start, 3),
-            driving_s=round(trip.driving_s, 1),
-            unwatched_s=round(trip.unwatched_s, 1),
-            drowsiness=trip.drowsiness,
-            alerts=dict(trip.alerts),
-            yawns=trip.yawns,
-            ended=ended,
-            **self._label("trip", trip.number),
-        )
-        self._keep(summary)
+    def _summarise(self, trip: TripSummary, t: float, ended: TripEnd | None) -> None:
+        clocks = {"system_time": self._sender.system_time(), "utc": self._vehicle.state().utc}
+        self._keep(replace(trip, t=t, ended=ended, **clocks))
 
     def _report_unit(self, t: float, state: UnitState, health: Health | None) -> None:
         was, since = self._unit
@@ -179,10 +153,10 @@ class Logbook(Output):
             label, utc = self._sender.label("unit"), self._vehicle.state().utc
             self._keep(UnitReport(t, state=state, health=health, utc=utc, **label))
 
-    def _label(self, record_type: str, seq: int | None = None) -> dict[str, Any]:
-        label = self._sender.label(record_type, seq) | {"utc": self._vehicle.state().utc}
+    def _label(self, record_type: str) -> dict[str, Any]:
+        label = self._sender.label(record_type) | {"utc": self._vehicle.state().utc}
         if self._trip:
-            label |= {"trip": self._trip.number, "driver_id": self._trip.driver_id}
+            label |= {"trip": self._trip.seq, "driver_id": self._trip.driver_id}
         return label
 
 

@@ -7,7 +7,6 @@ waits is in memory too. Of the other records only a page is, and the journal hol
 import logging
 import sqlite3
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Collection
 from pathlib import Path
@@ -21,12 +20,11 @@ from edge.threads.background import BackgroundPart
 
 log = logging.getLogger(__name__)
 
-LAST_WRITE_S = 0.5
 PAGE = 1000
 
 
 class Outbox(BackgroundPart):
-    name = "journal"
+    name, ends_last = "journal", True  # The deliveries of the last moments are to be marked.
     errors, retry_s = (OSError, sqlite3.Error, UnicodeDecodeError), 10.0
 
     def __init__(
@@ -115,12 +113,8 @@ class Outbox(BackgroundPart):
     def behind(self) -> bool:
         return len(self._unwritten) > self._settings.alerts // 2
 
-    def finish(self) -> None:
-        """Not yet: the deliveries of the last moments are still to be marked."""
-
     def join(self, deadline: float) -> None:
-        super().finish()
-        super().join(max(deadline, time.monotonic() + LAST_WRITE_S))
+        super().join(deadline)
         if self.alerts and not self.abandoned:
             fate = f"wait in {self._path}" if self._resumes and not self.stuck() else "are lost"
             log.warning("mqtt: %d alerts were not delivered, and %s", len(self.alerts), fate)
@@ -151,14 +145,10 @@ class Outbox(BackgroundPart):
             if journal.damage:
                 label = self._sender.label("damage")
                 self.add(Damage(0.0, lost_alerts=journal.damage.lost_alerts, **label))
-            while not self.abandoned:
-                last = self.finishing
+            for _ in self.rounds():
                 self._write_news(journal)
-                if last:
-                    return
-                if self._more_on_disk and not self.others:
+                if self._more_on_disk and not (self.others or self.finishing):
                     self._fetch_page(journal)
-                self.wait(None)
         finally:
             journal.close()
 

@@ -21,7 +21,6 @@ from edge.outputs.mqtt.broker import Broker, access_advice
 from edge.outputs.mqtt.discovery import discovery_messages
 from edge.outputs.mqtt.link import SETTLE_S, Link
 from edge.outputs.mqtt.throttle import StateThrottle
-from edge.outputs.output import Output
 from edge.outputs.privacy import bare
 from edge.outputs.remote.requests import Requests
 from edge.settings.outputs import MqttSettings, Share
@@ -43,7 +42,7 @@ FILE_LEAD = 40
 _decode_alert = msgspec.json.Decoder(StoredAlert).decode
 
 
-class MqttOutput(BackgroundPart, Output):
+class MqttOutput(BackgroundPart):
     name, errors = "mqtt", (OSError,)
 
     def __init__(

@@ -12,7 +12,6 @@ from edge.events import Alert, Event, Status, Summary, Yawn
 from edge.outputs.journal.labels import Sender
 from edge.outputs.journal.records import UNIT_REPORT_EVERY_S, StoredAlert
 from edge.outputs.messages import PROTOCOL_VERSION, Heartbeat, json_line
-from edge.outputs.output import Output
 from edge.outputs.remote.messages import BOUNDS
 from edge.outputs.serial.sentences import Message, driver, sentences, view_and_vehicle
 from edge.settings import Settings
@@ -33,7 +32,7 @@ YAWNS_KEPT = 10
 FILE_LEAD = 2
 
 
-class SerialOutput(NmeaPort, Output):
+class SerialOutput(NmeaPort):
     name, flushes = "serial", True
 
     def __init__(self, port: Port, settings: Settings, sender: Sender, vehicle: Vehicle) -> None:

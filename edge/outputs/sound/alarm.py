@@ -1,21 +1,20 @@
 """What the driver hears. It stands apart from the other outputs, so that none can delay it."""
 
 import logging
-import time
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 from edge.errors import HardwareError
 from edge.events import Alert, Event
 from edge.outputs.sound.sounder import Sounder
 from edge.settings import Settings
+from edge.threads.parts import Parts
 
 if TYPE_CHECKING:
     from gpiozero import Factory
 
 log = logging.getLogger(__name__)
 
-PLAY_OUT_S = 5.0
 NO_SOUND = "the alarm cannot be heard: no speaker or buzzer is working"
 
 
@@ -34,7 +33,7 @@ def speaker_expected(settings: Settings) -> bool:
 EXPECTED = {"buzzer": buzzer_expected, "speaker": speaker_expected}
 
 
-class Alarm:
+class Alarm(Parts):
     """Where the settings are silent, a `live` run uses whichever of the two it finds."""
 
     def __init__(
@@ -44,6 +43,7 @@ class Alarm:
         pins: "Factory | None" = None,
         unattended: bool = False,
     ) -> None:
+        super().__init__()
         self._sounders: list[Sounder] = []
         self._wanted: list[str] = []
         self._settings = settings
@@ -62,6 +62,7 @@ class Alarm:
             except HardwareError as error:
                 if buzzer_expected(settings):
                     log.warning("buzzer: %s", error)
+        self.parts += self._sounders
 
     def send(self, events: Sequence[Event]) -> None:
         for event in events:
@@ -87,16 +88,6 @@ class Alarm:
             log.warning("%s", fault)
         self._said = fault
         return fault
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        deadline = time.monotonic() + PLAY_OUT_S
-        for sounder in self._sounders:
-            sounder.finish()
-        for sounder in self._sounders:
-            sounder.join(deadline)
 
     def _silent(self) -> list[str]:
         working = {sounder.name for sounder in self._sounders if not sounder.stuck()}

@@ -6,15 +6,14 @@ from abc import abstractmethod
 from collections import deque
 from collections.abc import Collection
 
-from edge.events import Alert, AlertKind, Event
-from edge.outputs.output import Output
+from edge.events import Alert, AlertKind
 from edge.outputs.sound.sounds import Sounds
 from edge.threads.background import BackgroundPart
 
 QUEUE_LENGTH = 256
 
 
-class Sounder(BackgroundPart, Output):
+class Sounder(BackgroundPart):
     def __init__(self, line_kinds: Collection[AlertKind] = ()) -> None:
         super().__init__()
         self._line_kinds = line_kinds
@@ -28,11 +27,10 @@ class Sounder(BackgroundPart, Output):
     def set_volume(self, volume: float) -> None:
         """A buzzer has only one."""
 
-    def send(self, event: Event) -> None:
-        if isinstance(event, Alert):
-            self.note_waiting()
-            self._alerts.append(event)
-            self.wake()
+    def send(self, alert: Alert) -> None:
+        self.note_waiting()
+        self._alerts.append(alert)
+        self.wake()
 
     def work(self) -> None:
         sounds = self._sounds = self._sounds or Sounds(self._line_kinds, time.monotonic())

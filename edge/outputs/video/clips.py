@@ -5,6 +5,7 @@ import os
 import shutil
 from collections import deque
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 
 import cv2
@@ -40,6 +41,7 @@ class ClipTap(Tap):
         self._recent: deque[Picture] = deque(maxlen=round(BEFORE_S * FPS) + 1)
         self._due = self._raised = -math.inf
         self._clip: tuple[float, float] | None = None  # Its end, and the latest that can be.
+        import_module("av")  # Loading it stalls every thread, so it must not wait for an alarm.
 
     def promise(self, alert: Alert) -> bool:
         """Whether this alert, which the screen has just let through, will be in a clip."""
@@ -64,8 +66,8 @@ class ClipTap(Tap):
             self._recent.append((t, _shrunk(frame.pixels)))
         elif len(events) == 1:
             return
-        if wanted := self._screen.in_force & self._kinds:
-            raised = max(self._screen.raised[kind] for kind in wanted)
+        if wanted := self._screen.in_force.keys() & self._kinds:
+            raised = max(self._screen.in_force[kind] for kind in wanted)
             if self._clip:
                 self._clip = (t + AFTER_S, self._clip[1])
             elif raised > self._raised:
@@ -141,8 +143,7 @@ class ClipWriter(BackgroundPart):
         return len(self._queue) > FPS
 
     def work(self) -> None:
-        while not self.abandoned:
-            last = self.finishing
+        for _ in self.rounds(3600):
             if not self._video:
                 self._expire()
             while self._queue and not self.abandoned:
@@ -156,9 +157,8 @@ class ClipWriter(BackgroundPart):
                 else:
                     self._write(t, pixels)
                 self.note_progress()
-            if last:
-                return self._end_clip()
-            self.wait(3600)
+        if not self.abandoned:
+            self._end_clip()
 
     def _write(self, t: float, pixels: Pixels) -> None:
         if not self._video:

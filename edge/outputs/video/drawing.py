@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
 
 import cv2
 import msgspec
@@ -141,12 +140,6 @@ class AnnotatedVideo(Tap):
                 job.result()
         except OSError as error:
             raise self._cut_short(error) from error
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def _cut_short(self, error: OSError) -> InputError:
         return InputError(f"{self._path}: the video was cut short ({error.strerror})")

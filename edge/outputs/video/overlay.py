@@ -14,6 +14,7 @@ from edge.events import Alert, AlertKind, EyeReport, FrameEvent, Yawn
 from edge.frames import Pixels
 from edge.observations import EyeState, HeadPose, Mode
 from edge.outputs.readable import cause_in_words
+from edge.outputs.taps import joint_state
 
 Colour = tuple[int, int, int]
 GREEN, RED, AMBER = (130, 225, 80), (70, 60, 240), (40, 185, 255)
@@ -46,12 +47,6 @@ class Scene:
 def mean_openness(eyes: Iterable[EyeReport]) -> float | None:
     known = [eye.openness for eye in eyes if eye.openness is not None]
     return fmean(known) if known else None
-
-
-def joint_state(eyes: Iterable[EyeReport]) -> EyeState:
-    """Shut needs one eye closed and none open."""
-    states = {eye.state for eye in eyes}
-    return next((s for s in (EyeState.OPEN, EyeState.CLOSED) if s in states), EyeState.UNKNOWN)
 
 
 def gravest_first(alerts: Collection[AlertKind]) -> list[AlertKind]:

@@ -11,7 +11,6 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
 
 import msgspec
 import numpy as np
@@ -102,12 +101,6 @@ class Recorder(Tap):
         if not self.frames:
             self._path.unlink(missing_ok=True)
         self._raise_failure()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def _raise_failure(self) -> None:
         if isinstance(self._failure, OSError):

@@ -1,9 +1,12 @@
 from msgspec.structs import asdict
 
 from edge.events import Summary, Yawn
+from edge.feedback import VehicleState
 from edge.outputs.journal.labels import Sender
 from edge.outputs.journal.logbook import Logbook
 from edge.outputs.journal.records import type_of
+from edge.outputs.privacy import Screen
+from edge.settings import Settings
 from edge.vehicle.readings import Vehicle
 from tests.outputs.samples import alert, status
 
@@ -14,7 +17,8 @@ def seconds(start, end, state="attentive", **fields):
 
 def logged(events, record_type, *fields):
     records = []
-    logbook = Logbook(records.append, Sender("cab7", "camera"), Vehicle(False), mute_below_kmh=20)
+    is_slow = Screen(Settings(), VehicleState).is_slow
+    logbook = Logbook(records.append, Sender("cab7", "camera"), Vehicle(False), is_slow)
     for event in events:
         logbook.send(event)
     # As in the journal, a later record replaces one with the same identity.
