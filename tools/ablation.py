@@ -25,10 +25,11 @@ from edge.kernels.formulas import logistic
 from edge.monitor import Monitor
 from edge.office.evaluate import rules
 from edge.office.evaluate.run import summarise
-from edge.sim import Person, Script, SimulatedCab, relight
+from edge.sim import Person, Script, SimulatedCab
 from edge.visible import PupilLocator, locator
 from tools import mesh
 from tools.data import BUILD, ROOT, data_folder, load_mesh
+from tools.relight import relight
 
 WITHIN, OPEN_GAP = 0.05, 0.07
 SHUT = (5.0, 7.0)

@@ -82,7 +82,7 @@ def posture_at(person: Person, t: float, size: tuple[int, int]) -> Posture:
     value = person.timeline.value
     sway = [0.0] * 5
     for name, swings in SWAYS.items():
-        if force := (not person.printed) if name == "alive" else value(name, t):
+        if force := value(name, t, resting=name == "alive"):
             for axis, (reach, hertz) in enumerate(swings):
                 sway[axis] += force * reach * wave(t, hertz, scatter(axis + 5 * person.look))
     scale = person.eye_distance or DEFAULT_EYE_DISTANCE * min(size)
@@ -94,7 +94,7 @@ def posture_at(person: Person, t: float, size: tuple[int, int]) -> Posture:
     seat += PIVOT[:2] * scale
     drift = np.array([sway[0], sway[1] + value("sink", t)]) * scale
     yaw, pitch, roll = (value(n, t) + sway[i] for i, n in enumerate(("yaw", "pitch", "roll"), 2))
-    wander = 0.0 if person.printed else 0.008 * wave(t, 0.4, scatter(person.look))
+    wander = value("alive", t, 1) * 0.008 * wave(t, 0.4, scatter(person.look))
     gaze = (value("gaze_x", t) + wander, value("gaze_y", t))
     return Posture(
         seat + drift,

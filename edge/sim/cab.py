@@ -1,14 +1,13 @@
 """A script as a source of frames, behaving as the real camera and rings do."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
 from edge.capture.source import FrameSource
 from edge.feedback import CaptureHint
 from edge.frames import Frame, Light, Pixels
-from edge.settings import Lighting
 from edge.sim.scene import DEFAULT_SIZE, render
 from edge.sim.script import Script
 from edge.sim.truth import Truth
@@ -27,28 +26,19 @@ class SimulatedCab(FrameSource):
         script: Script,
         size: tuple[int, int] = DEFAULT_SIZE,
         fps: float = 60,
-        lighting: Lighting = "alternating",
+        lighting: Literal["steady", "alternating"] = "alternating",
         *,
         seed: int = 0,
-        bright_first: bool = True,
         labelled: bool = True,
-        steerable: bool = True,
     ) -> None:
-        """`size` is (width, height). `bright_first` is for frame 0, or for row 0 if interlaced.
-
-        Unless `labelled`, alternating frames say ALTERNATING, as a video file's do. Unless
-        `steerable`, hints are ignored.
-        """
+        """`size` is (width, height). Unless `labelled`, frames say ALTERNATING, as a video's do."""
         self.script, self.size, self.fps = script, size, fps
         self.frame_count = self._slots = round(script.seconds * fps)
-        self._lighting, self._seed = lighting, seed
-        self._turns = (Light.BRIGHT, Light.DARK) if bright_first else (Light.DARK, Light.BRIGHT)
-        self._labelled, self._steerable = labelled, steerable
-        self._hint = CaptureHint()
+        self._turns = {"steady": (), "alternating": (Light.BRIGHT, Light.DARK)}[lighting]
+        self._seed, self._labelled, self._hint = seed, labelled, CaptureHint()
 
     def steer(self, hint: CaptureHint) -> None:
-        if self._steerable:
-            self._hint = hint
+        self._hint = hint
 
     def __iter__(self) -> Iterator[Frame]:
         return (frame for frame, _ in self.shots())
@@ -60,21 +50,19 @@ class SimulatedCab(FrameSource):
         index = 0
         for slot in range(self._slots):
             t = slot / self.fps
-            if luck.random() < self.script.timeline.value("dropped", t):
-                continue
-            if self._lighting == "interlaced":
-                pixels, truth = self._interlaced(t)
-                label = Light.INTERLACED
-            else:
-                label = self._light(slot)
-                pixels, truth = self._render(t, label)
-                if label is not Light.STEADY and not self._labelled:
-                    label = Light.ALTERNATING
-            yield Frame(pixels, t, index, label), truth
-            index += 1
+            if luck.random() >= self.script.timeline.value("dropped", t):
+                pixels, label, truth = self._shoot(slot)
+                yield Frame(pixels, t, index, label), truth
+                index += 1
+
+    def _shoot(self, slot: int) -> tuple[Pixels, Light, Truth]:
+        light = self._light(slot)
+        pixels, truth = self._render(slot / self.fps, light)
+        known = self._labelled or light is Light.STEADY
+        return pixels, light if known else Light.ALTERNATING, truth
 
     def _light(self, slot: int) -> Light:
-        if self._lighting == "steady" or self._hint.standby:
+        if not self._turns or self._hint.standby:
             return Light.STEADY
         if self._hint.alternate:
             return self._turns[slot % 2]
@@ -83,11 +71,3 @@ class SimulatedCab(FrameSource):
 
     def _render(self, t: float, light: Light) -> tuple[Pixels, Truth]:
         return render(self.script, t, light, self.size, self._seed, not self._hint.standby)
-
-    def _interlaced(self, t: float) -> tuple[Pixels, Truth]:
-        """The bright field is taken at `t`, and the even rows half a frame before the odd ones."""
-        bright_first = self._turns[0] is Light.BRIGHT
-        pixels, truth = self._render(t, Light.BRIGHT)
-        dark, _ = self._render(t + (0.5 if bright_first else -0.5) / self.fps, Light.DARK)
-        pixels[int(bright_first) :: 2] = dark[int(bright_first) :: 2]
-        return pixels, replace(truth, light=self._turns[0])

@@ -52,27 +52,26 @@ class Figure:
     def __init__(self, person: Person, t: float, size: tuple[int, int], light: Lighting) -> None:
         self.posture = posture_at(person, t, size)
         self._person, self._size, self._light = person, size, light
-        self._hand, self._sunglasses, self._glare, self._mouth = (
-            person.timeline.value(name, t) for name in ("hand", "sunglasses", "glare", "mouth")
+        self._hand, self._sunglasses, self._glare = (
+            person.timeline.value(name, t) for name in ("hand", "sunglasses", "glare")
         )
         # Narrow eyes open around the pupil, and not below it.
         self._lid_line = min(raster.LOWER_LID, 0.46 * person.open_gap) + 0.3 * self.posture.gaze[1]
-        self._pupil_radius = person.pupil_radius * (1 if person.printed else light.pupil_scale)
+        self._pupil_radius = person.pupil_radius * light.pupil_scale
 
     def draw(self, canvas: np.ndarray) -> None:
         person, posture, light = self._person, self.posture, self._light
-        if person.printed:
-            paper = sheets.poster_paper()
-            draw(canvas, paper, posture.project(paper.points), light.total)
-        else:
-            self._draw_body(canvas)
-        self._draw_face(canvas)
+        self._draw_body(canvas)
+        on_skin = light.on_surface(sheets.face_normals(), posture.rotation)
+        self._draw_face(canvas, sheets.face(person.look), on_skin)
         for is_worn, clothing in ((person.mask, sheets.mask), (person.cap, sheets.cap)):
             if is_worn:
                 worn = clothing(person.look)
                 draw(canvas, worn, posture.project(worn.points), light.total)
         if person.glasses or self._sunglasses:
-            self._draw_glasses(canvas)
+            frames = sheets.spectacles(opaque=bool(self._sunglasses))
+            draw(canvas, frames, posture.project(frames.points), light.total)
+            self._draw_reflections(canvas)
         if self._hand:
             hand = sheets.hand(person.look)
             draw(canvas, hand, self._hand_pixels(hand.points[..., :2]), 1.05 * light.total)
@@ -82,31 +81,14 @@ class Figure:
         origin = posture.shoulders - PIVOT[:2] * posture.scale
         on_body = 0.8 * light.rings + light.ambient
         draw_upright(canvas, sheets.body(self._person.look), origin, posture.scale, on_body)
-        if self._person.reflective_jacket:
-            shine = on_body + 2.5 * light.on_axis
-            draw_upright(canvas, sheets.jacket_bands(), origin, posture.scale, shine)
         if max(abs(posture.yaw), abs(posture.pitch)) > 10:  # Otherwise the face hides it.
             skull = posture.project(SKULL)
             draw_upright(canvas, sheets.back_of_head(), skull, posture.scale, on_body)
 
-    def _draw_face(self, canvas: np.ndarray) -> None:
-        person, posture = self._person, self.posture
-        face = sheets.face(person.look, person.printed)
-        light: np.ndarray | float = self._light.total
-        if not person.printed:
-            light = self._light.on_surface(sheets.face_normals(), posture.rotation)
+    def _draw_face(self, canvas: np.ndarray, face: sheets.Sheet, light: np.ndarray) -> None:
         # On a relief, whatever hides a cell lies to its side that is turned toward the camera.
-        farthest_first = face.cells[np.argsort(face.cells @ posture.rotation[2, 1::-1])]
-        points = face.points
-        if self._mouth:
-            jaw = np.clip((points[..., 1:2] - sheets.LIPS) / 0.05 + 0.5, 0, 1)
-            jaw *= np.clip(1.3 - abs(points[..., :1]), 0, 1)
-            points = points + jaw * (0, self._mouth, 0)
-        draw(canvas, face, posture.project(points), light, farthest_first, self._eyes())
-        if self._mouth:
-            mouth = sheets.open_mouth()
-            points = mouth.points * (1, self._mouth, 1) + (0, sheets.LIPS, 0)
-            draw(canvas, mouth, posture.project(points), self._light.total)
+        farthest_first = face.cells[np.argsort(face.cells @ self.posture.rotation[2, 1::-1])]
+        draw(canvas, face, self.posture.project(face.points), light, farthest_first, self._eyes())
 
     def _eyes(self) -> np.ndarray:
         person, posture, light, model = self._person, self.posture, self._light, sheets.face_model()
@@ -118,11 +100,9 @@ class Figure:
         eyes[raster.GAZE_X], eyes[raster.GAZE_Y] = posture.gaze
         eyes[raster.PUPIL_RADIUS] = self._pupil_radius
         # Irises are pale in infrared, and the whites are darker than skin.
-        infrared = 0 if person.printed else light.rings / light.total
+        infrared = light.rings / light.total
         eyes[raster.IRIS] = 0.15 + 0.1 * scatter(person.look + 2) + 0.1 * infrared
         eyes[raster.SCLERA] = 0.68 - 0.2 * infrared
-        if person.printed:
-            return eyes
         width = self._pupil_radius / USUAL_PUPIL
         eyes[raster.PUPIL_GLOW] = GLOW * light.on_axis * person.pupil_return * width
         # A glint stays on the side of the cornea that faces its lamp.
@@ -134,12 +114,9 @@ class Figure:
         eyes[raster.GLINT] = 1.2 * light.on_axis + 0.9 * light.off_axis + 0.6 * light.ambient
         return eyes
 
-    def _draw_glasses(self, canvas: np.ndarray) -> None:
+    def _draw_reflections(self, canvas: np.ndarray) -> None:
+        """Of each light, on the glasses."""
         posture, light = self.posture, self._light
-        frames = sheets.spectacles(opaque=bool(self._sunglasses))
-        draw(canvas, frames, posture.project(frames.points), light.total)
-        if self._person.printed:
-            return
         spots = []
         for strength, aside in (
             (light.on_axis, 0.0),
@@ -178,7 +155,7 @@ class Figure:
         posture = self.posture
         x, y = (pixel - posture.project(np.array([0, 0.05, -0.6]))) / posture.scale
         across, down = (pixel - posture.shoulders) / posture.scale
-        trunk = not self._person.printed and down > 2 and abs(across) < 2.8
+        trunk = down > 2 and abs(across) < 2.8
         return bool((x / 1.2) ** 2 + (y / 1.7) ** 2 < 1 or trunk or self._hand_hides(pixel))
 
     def truth(self, in_front: "list[Figure]", lens_covered: bool) -> PersonTruth:

@@ -75,7 +75,7 @@ def render(
     lighting = lighting_at(script, t, light, rings_on)
     by_ring, by_day = sheets.cab_interior(size)
     canvas = cv2.addWeighted(by_ring, lighting.rings, by_day, lighting.ambient, BLACK_LEVEL)
-    figures = [Figure(person, t, size, lighting) for person in script.people]
+    figures = [(person.drawn_as or Figure)(person, t, size, lighting) for person in script.people]
     farthest_first = sorted(figures, key=lambda figure: figure.posture.scale)
     for figure in farthest_first:
         figure.draw(canvas)

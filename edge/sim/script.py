@@ -38,11 +38,10 @@ class Person:
     mask: bool = False
     cap: bool = False
     """Both are boldly patterned, and together leave only a strip around the eyes."""
-    reflective_jacket: bool = False
-    printed: bool = False
-    """A face on a poster: flat and still, with no glint and no bright pupil."""
     timeline: Timeline = field(default_factory=Timeline, init=False, repr=False)
     blink_period: float | None = field(default=None, init=False)
+    drawn_as: type | None = field(default=None, init=False)
+    """A subclass of Figure, for a person with a look of their own."""
 
     def blink(self, at: float, seconds: float = 0.25) -> Self:
         """One blink, from the lid's first movement at `at` to its last."""
@@ -60,10 +59,6 @@ class Person:
 
     def droops(self, at: float = 0, seconds: float = inf, openness: float = 0.5) -> Self:
         self.timeline.hold(at, seconds, 0.6, openness=openness)
-        return self
-
-    def yawns(self, at: float, seconds: float = 2.5, opening: float = 0.65) -> Self:
-        self.timeline.hold(at, seconds, 0.8, mouth=opening)
         return self
 
     def glances(
@@ -133,12 +128,6 @@ class Person:
         self.timeline.hold(at, seconds, 0.8, away=1)
         return self
 
-    def leans_in(self, at: float, seconds: float) -> Self:
-        """In the picture for this spell only."""
-        self.leaves(-1)
-        self.timeline.hold(at, seconds, 0.8, away=0)
-        return self
-
 
 class Script:
     """A night drive of `seconds`. Larger people are drawn in front; none is an empty cab."""
@@ -158,11 +147,6 @@ class Script:
     def sunlight(self, at: float = 0, seconds: float = inf, strength: float = 1) -> Self:
         """At 1 the sun is 20 times the rings and the pupils are tiny; 0.5 is dusk."""
         self.timeline.hold(at, seconds, 0.6, daylight=strength)
-        return self
-
-    def tunnel(self, at: float, seconds: float) -> Self:
-        """Sudden night, within a spell of sunlight written before it."""
-        self.timeline.hold(at, seconds, 0.2, daylight=0)
         return self
 
     def dead_ring(

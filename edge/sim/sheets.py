@@ -59,7 +59,7 @@ def skin_tone(look: int) -> float:
 
 
 @lru_cache(maxsize=16)
-def face(look: int, flat: bool) -> Sheet:
+def face(look: int) -> Sheet:
     model = face_model()
     outline = model["outline"].astype(np.float32) / 255
     decoded = np.asarray(cv2.imdecode(model["faces_jpeg"], cv2.IMREAD_GRAYSCALE))
@@ -70,7 +70,7 @@ def face(look: int, flat: bool) -> Sheet:
     albedo *= 1 + 0.12 * hair * grain(albedo.shape, look, 1, 5)
     albedo *= skin_tone(look) * (1 + 0.014 * grain(albedo.shape, look + 1, 1.2, 1.2))
     texels, cell = float(model["eye_distance"]), int(model["cell"])
-    return make_sheet(albedo, outline, model["origin"], texels, cell, 0 if flat else model["depth"])
+    return make_sheet(albedo, outline, model["origin"], texels, cell, model["depth"])
 
 
 @cache
@@ -137,15 +137,6 @@ def body(look: int) -> Sheet:
 
 
 @cache
-def jacket_bands() -> Sheet:
-    art, torso = body_painting()
-    bands = np.maximum(0.2 - abs(abs(art.x) - 1.5), 0.2 - abs(art.y - 4.4))
-    weave = 0.6 + 0.14 * grain(art.x.shape, 0, 1.3, 1.3)
-    art.paint(np.minimum(bands, torso), weave.clip(0.1))
-    return art.sheet()
-
-
-@cache
 def back_of_head() -> Sheet:
     art = Painting(-1.5, -1.75, 1.5, 1.75)
     hair = 0.2 * (1 + 0.12 * grain(art.x.shape, 0, 0.7, 3))
@@ -187,20 +178,6 @@ def cap(look: int) -> Sheet:
     return art.sheet(0.05)
 
 
-LIPS = 1.1
-"""How far below the eyes the lips meet."""
-
-
-@cache
-def open_mouth() -> Sheet:
-    """For an opening of one eye distance."""
-    art = Painting(-0.5, -0.25, 0.75, 1.25)
-    inside = art.oval(0, 0.5, 0.33, 0.52, 2.4)
-    art.paint(inside, 0.05 + 0.15 * np.clip(3 * art.y - 1.8, 0, 1))
-    art.paint(np.minimum(inside - 0.03, 0.13 - art.y), 0.6)
-    return art.sheet(0.1)
-
-
 LENS_DEPTH = 0.28
 
 
@@ -215,13 +192,6 @@ def spectacles(opaque: bool) -> Sheet:
         art.paint(art.stroke(0.97 * side, -0.1, 1.1 * side, -0.1, 0.03), 0.1)
     art.paint(art.stroke(-0.11, -0.06, 0.11, -0.06, 0.025), 0.1)
     return art.sheet(LENS_DEPTH)
-
-
-@cache
-def poster_paper() -> Sheet:
-    art = Painting(-2, -2.25, 2.25, 2.75)
-    art.paint(art.oval(0, 0.1, 1.7, 2.15, 40), 0.72)
-    return art.sheet()
 
 
 @cache

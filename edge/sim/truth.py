@@ -30,7 +30,7 @@ class PersonTruth:
 class Truth:
     t: float
     light: Light
-    """BRIGHT, DARK or STEADY. Of an interlaced frame, the light on rows 0, 2, 4..."""
+    """BRIGHT, DARK or STEADY."""
     people: tuple[PersonTruth, ...]
     """In the script's order, in view or not."""
     reflections: tuple[complex, ...]

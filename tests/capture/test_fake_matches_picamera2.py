@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.capture import fake_picamera2
 from tests.hardware.bench import Bench
-from tools.fakes import fake_picamera2
 
 FAKES = (fake_picamera2.Picamera2, fake_picamera2.MappedArray, fake_picamera2.CompletedRequest)
 # The product never makes a request, so the fake's are made in a way of its own.

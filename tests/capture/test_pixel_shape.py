@@ -13,8 +13,8 @@ from edge.capture.video import VideoFile
 from edge.cli import stills
 from edge.frames import Light
 from edge.settings import Settings
-from edge.sim import Person, Script, SimulatedCab, write_video
 from edge.unit.pipeline import Pipeline
+from tests.sim.staging import Person, Script, SimulatedCab, write_video
 
 pytestmark = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs FFmpeg")
 

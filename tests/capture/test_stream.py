@@ -22,9 +22,9 @@ from edge.frames import Frame, Light
 from edge.monitor import Monitor, warm_up
 from edge.outputs.taps import Tap
 from edge.settings import Settings
-from edge.sim import Person, Script, SimulatedCab, write_video
 from edge.unit.pipeline import Pipeline
 from tests.capture.web_camera import mjpeg, web_server
+from tests.sim.staging import Person, Script, SimulatedCab, write_video
 from tools.measure.delivery_rig import killed_at_exit, wait_until
 
 

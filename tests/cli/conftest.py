@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from edge.monitor import warm_up
-from edge.sim import Person, Script, SimulatedCab, write_video
+from tests.sim.staging import Person, Script, SimulatedCab, write_video
 
 COMMAND = [sys.executable, "-m", "edge"]
 

@@ -9,10 +9,10 @@ from edge.capture.pi.camera import PiCamera
 from edge.feedback import CaptureHint
 from edge.frames import Frame, Light
 from edge.settings import Settings
+from tests.capture.fake_picamera2 import Board, fake_picamera2
 from tests.hardware.fake_sensor import OV9281, FakeSensor, Truth
 from tests.hardware.virtual_clock import VirtualClock
 from tests.hardware.wired_pins import WiredPins
-from tools.fakes.fake_picamera2 import Board, fake_picamera2
 
 SMALL = (80, 64)
 EYES = (32 + 26j, 48 + 26j)

@@ -7,7 +7,8 @@ import numpy as np
 from edge.frames import Frame
 from edge.infrared import InfraredTracker, PupilPair, PupilView
 from edge.settings.infrared import InfraredSettings
-from edge.sim import SimulatedCab, Truth
+from edge.sim.truth import Truth
+from tests.sim.staging import SimulatedCab
 
 
 @dataclass

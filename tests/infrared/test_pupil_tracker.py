@@ -8,8 +8,8 @@ import pytest
 from edge.frames import Frame, Light
 from edge.infrared import InfraredTracker
 from edge.settings.infrared import InfraredSettings
-from edge.sim import Person, Script, render
 from tests.infrared.scenes import between, film, watch
+from tests.sim.staging import Person, Script, render
 
 
 def lit_by_turns(script, lights, fps=60):

@@ -5,7 +5,7 @@ import pytest
 from edge.errors import InputError
 from edge.frames import Light
 from edge.infrared import locate_pupils
-from edge.sim import Person, Script, render
+from tests.sim.staging import Person, Script, render
 from tools.data import labelled_eyes, read_grey
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from edge.events import Alert, Blink, FrameEvent
 from edge.monitor import Monitor
-from edge.sim import SimulatedCab
+from tests.sim.staging import SimulatedCab
 
 
 @dataclass

@@ -9,8 +9,8 @@ from edge.locate import locate
 from edge.monitor import Monitor
 from edge.settings import Settings
 from edge.settings.seat import SeatSettings
-from edge.sim import Person, Script, render
 from tests.monitor.drives import drive
+from tests.sim.staging import Person, Script, render
 
 WIDE = {"size": (480, 240), "fps": 15}
 

@@ -8,8 +8,8 @@ from pytest import approx
 
 from edge.events import Alert
 from edge.monitor import Monitor
-from edge.sim import Person, Script, SimulatedCab
 from tests.monitor.drives import drive
+from tests.sim.staging import Person, Script, SimulatedCab
 
 AWKWARD_DRIVERS = {
     "glasses at night": lambda: Person(glasses=True),

@@ -15,8 +15,8 @@ from edge.locate import locate
 from edge.models import FOLDER, IN_A_SET
 from edge.monitor import Monitor
 from edge.settings import Settings
-from edge.sim import Person, Script, SimulatedCab, render, write_video
 from tests.monitor.drives import drive
+from tests.sim.staging import Person, Script, SimulatedCab, render, write_video
 
 FACE, _ = render(Script(1, Person()), 0, Light.STEADY, (320, 240))
 

@@ -6,8 +6,8 @@ from pytest import approx
 
 from edge.settings import Settings
 from edge.settings.visible import VisibleSettings
-from edge.sim import Person, Script
 from tests.monitor.drives import drive
+from tests.sim.staging import Person, Script
 
 NO_FALLBACK = Settings(visible=VisibleSettings(enabled=False))
 

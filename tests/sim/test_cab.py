@@ -7,7 +7,7 @@ import pytest
 
 from edge.feedback import CaptureHint
 from edge.frames import Light
-from edge.sim import Person, Script, SimulatedCab
+from tests.sim.staging import Person, Script, SimulatedCab
 
 SMALL = (160, 120)
 BRIGHT, DARK, STEADY = Light.BRIGHT, Light.DARK, Light.STEADY
@@ -98,7 +98,7 @@ def test_fill_light_is_probed_twice_a_second():
     assert lights.count(STEADY) > 0.8 * len(lights)
 
 
-def test_standby_puts_the_lights_out_unless_hints_are_ignored():
+def test_standby_puts_the_lights_out():
     standby = CaptureHint(standby=True)
     assert max(frame.pixels.max() for frame in steered(standby, fps=5)) < 25
-    assert min(frame.pixels.max() for frame in steered(standby, fps=5, steerable=False)) > 100
+    assert min(frame.pixels.max() for frame in steered(CaptureHint(), fps=5)) > 100

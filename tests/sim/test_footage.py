@@ -6,7 +6,8 @@ import pytest
 from edge.capture.video import VideoFile
 from edge.errors import InputError
 from edge.frames import Frame, Light
-from edge.sim import Person, Script, SimulatedCab, relight, write_video
+from tests.sim.staging import Person, Script, SimulatedCab, write_video
+from tools.relight import relight
 
 EYES = np.array([[40.3, 50.6], [120.7, 54.2]])
 
@@ -41,15 +42,11 @@ def test_no_face_in_the_frame_means_no_pupils(eyes):
     assert not glow([0.14, 0.14], eyes).any()
 
 
-def test_rings_are_unequal_frame_by_frame_or_row_by_row():
-    frames = relit([0, 0], ring_ratio=1.5, bright_first=False)
-    assert [(f.light, f.pixels[0, 0], f.t) for f in frames] == [
-        (Light.DARK, 60, 0),
-        (Light.BRIGHT, 90, 1 / 30),
+def test_rings_are_unequal():
+    assert [(f.light, f.pixels[0, 0], f.t) for f in relit([0, 0], ring_ratio=1.5)] == [
+        (Light.BRIGHT, 90, 0),
+        (Light.DARK, 60, 1 / 30),
     ]
-    frame, _ = relit([0, 0], ring_ratio=1.5, lighting="interlaced")
-    assert frame.light is Light.INTERLACED
-    assert frame.pixels[:4, 0].tolist() == [90, 60, 90, 60]
 
 
 @pytest.mark.parametrize("name", ["drive.mkv", "drive.avi"])

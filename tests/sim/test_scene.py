@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from edge.frames import Light
-from edge.sim import Person, Script, render
+from tests.sim.staging import Person, Script, render
 
 
 def still(*people, t=1.0, light=Light.BRIGHT, **options):

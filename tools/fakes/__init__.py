@@ -1,1 +1,1 @@
-"""Stand-ins for cameras, which the benchmark and the tests share."""
+"""Stand-ins for cameras, for the benchmark."""

@@ -5,13 +5,17 @@
 
 Frames marked bright and dark are a night drive, and each is sent when its ring was really lit.
 Any others are daylight, which the rings do not change. The pictures ignore the exposure.
+
+The product is charged for its callback, its copy of the picture, the strobe's thread and the
+pins' stand-in. Only the thread that stands for picamera2's own is not counted.
 """
 
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
-from itertools import count, takewhile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
+from itertools import count, islice
 from math import inf
 from types import SimpleNamespace
 
@@ -24,18 +28,8 @@ from edge.capture.pi.clock import Clock
 from edge.capture.pi.exposure import LINEAR
 from edge.frames import Frame, Light, Pixels
 from edge.settings import Settings
-from tools.fakes.fake_picamera2 import Board, CompletedRequest, fake_picamera2
 
 DELIVERY_S = 0.008
-
-
-class RealClock(Clock):
-    def repeat_punctually(self, step):
-        def run():
-            while (due := step()) is not None:
-                time.sleep(max(0, due - self.now()))
-
-        threading.Thread(target=run, name="fake camera", daemon=True).start()
 
 
 class RingPin(MockPin):
@@ -55,15 +49,27 @@ class RingPin(MockPin):
         return sum(overlap for overlap in overlaps if overlap > 0) / (end - start)
 
 
-class PacedPi(PiCamera):
-    model = SimpleNamespace(
-        name="ov9281",
-        raw_format="R10_CSI2P",
-        mode=(640, 400),
-        shortest_period_us=4035,
-        autofocus=False,
-    )
+class Ov9281:
+    """As much of picamera2 as the product calls. The tests have a strict fake of it."""
 
+    def __init__(self, run: Callable[[], None]) -> None:
+        self.camera_properties, self.controls, self.open = {"Model": "ov9281"}, {}, True
+        self.camera_controls = {
+            "FrameDurationLimits": (4035, 250_000, None),
+            "ExposureTime": (15, 66_666, 20_000),
+            "AnalogueGain": (1.0, 15.9375, 1.0),
+        }
+        self.create_preview_configuration, self.set_controls = dict, self.controls.update
+        self.start = threading.Thread(target=run, name="fake camera", daemon=True).start
+
+    def configure(self, wanted: dict) -> None:
+        self.camera_configuration = lambda: wanted
+
+    def close(self) -> None:
+        self.open = False
+
+
+class PacedPi(PiCamera):
     def __init__(self, frames: Sequence[Frame], seconds: float) -> None:
         self.fake_seconds = 0.0
         """Processor time so far on the camera's thread, outside the product's callback."""
@@ -73,27 +79,32 @@ class PacedPi(PiCamera):
 
     def open(self, settings: Settings) -> "PacedPi":
         camera = replace(settings.camera, size=self._plain[0].shape[::-1], fps=self._fps)
-        pins, self._board = MockFactory(pin_class=RingPin), Board(self, RealClock())
+        pins, device = MockFactory(pin_class=RingPin), Ov9281(self._expose)
         self._rings = pins.pin(settings.leds.on_axis_pin), pins.pin(settings.leds.off_axis_pin)
+        picamera2 = SimpleNamespace(
+            Picamera2=lambda **_: device, MappedArray=lambda request, *_, **__: nullcontext(request)
+        )
         favour_the_strobe()
-        picamera2, clock = fake_picamera2(self._board), self._board.clock
-        super().__init__(replace(settings, camera=camera), picamera2, lambda: pins, clock)
+        super().__init__(replace(settings, camera=camera), picamera2, lambda: pins, Clock())
         return self
 
     def __iter__(self) -> Iterator[Frame]:
-        return takewhile(lambda frame: frame.t < self._seconds, super().__iter__())
+        return islice(super().__iter__(), round(self._seconds * self._fps))
 
-    def run(self, start, size, buffers, take_controls, deliver) -> Iterator[float]:
-        """The fake sensor's part. It hands over the pictures themselves, as DMA costs nothing."""
-        metadata, in_callback = {"FrameDuration": round(1e6 / self._fps)}, 0.0
+    def _expose(self) -> None:
+        """The sensor's part. It hands over the pictures themselves, as DMA costs nothing."""
+        device, start, in_callback = self.camera.device, time.monotonic(), 0.0
         for number in count(1):
             end = start + number / self._fps
-            yield end + DELIVERY_S
-            metadata.update(take_controls(), SensorTimestamp=int(end * 1e9))
+            time.sleep(max(0, end + DELIVERY_S - time.monotonic()))
+            if not device.open:
+                return
+            times = {"FrameDuration": round(1e6 / self._fps), "SensorTimestamp": int(end * 1e9)}
+            metadata = device.controls | times
             pixels = self._picture(number, end - metadata["ExposureTime"] / 1e6, end)
-            request = CompletedRequest(metadata, pixels)
+            request = SimpleNamespace(get_metadata=metadata.copy, array=pixels)
             began = time.thread_time()
-            self._board.opened[-1].pre_callback(request)
+            device.pre_callback(request)
             self.fake_seconds = began - in_callback
             in_callback += time.thread_time() - began
 

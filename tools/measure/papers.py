@@ -14,9 +14,10 @@ import numpy as np
 from edge.frames import Frame
 from edge.infrared import InfraredTracker, PupilPair, locate_pupils
 from edge.settings.infrared import InfraredSettings
-from edge.sim import Person, Script, SimulatedCab, relight
+from edge.sim import Person, Script, SimulatedCab
 from edge.visible.window import EYE_DISTANCE
 from tools.data import BUILD, data_folder, labelled_eyes, read_grey
+from tools.relight import relight
 from tools.train.ipd_fit import cut_example, gather_moments, offsets, quantized, score_all, solve
 
 FACE, FOLDS, NEGATIVES, REACH = 100, 10, 60, 20

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 from edge.cli import main
 from edge.office.evaluate.run import Alert, Run
-from edge.sim import Person, Script, SimulatedCab, write_video
+from tests.sim.staging import Person, Script, SimulatedCab, write_video
 
 HEADER = "file,kind,start,end\n"
 

@@ -6,10 +6,10 @@ import pytest
 from edge.events import Alert, AlertKind, FrameEvent
 from edge.frames import Frame, Light
 from edge.observations import Eye, EyeState, Impairment, Mode, Observation, View
-from edge.sim import Person, Script, SimulatedCab, render
 from edge.unit.aim.advice import VERDICTS, WHOLE, Adviser
 from edge.unit.aim.live import Snapshot
 from edge.unit.aim.pictures import pictures_of
+from tests.sim.staging import Person, Script, SimulatedCab, render
 from tests.unit.aim.helper import verdict, watched
 
 

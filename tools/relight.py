@@ -1,14 +1,11 @@
-"""Real video relit as if by the two rings (semi-synthetic), and frames saved without loss."""
+"""Real video relit as if by the two rings (semi-synthetic)."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from pathlib import Path
-from typing import Literal
+from itertools import cycle
 
-import cv2
 import numpy as np
 
-from edge.errors import InputError
 from edge.frames import Frame, Light
 from edge.sim.figure import GLOW, USUAL_PUPIL
 from edge.sim.raster import GLINT_SIGMA, LOWER_LID, LOWER_LID_DROP
@@ -55,53 +52,24 @@ def relight(
     frames: Iterable[Frame],
     eyes: np.ndarray,
     gaps: np.ndarray,
-    lighting: Literal["alternating", "interlaced"] = "alternating",
     *,
     ring_ratio: float = 1.2,
     pupil_radius: float = USUAL_PUPIL,
     pupil_return: float = 1.0,
     noise: float = 1.5,
-    bright_first: bool = True,
     seed: int = 0,
 ) -> Iterator[Frame]:
-    """Light real frames by turns, or their rows by turns. They are labelled with the true light.
+    """Light real frames bright and dark by turns. They are labelled with the true light.
 
     `eyes` is (n, 2, 2) pupil centres and `gaps` (n, 2) lid gaps in eye distances, a row for each
     frame; NaN gives no pupils. The other options mean what they do in a script.
     """
-    random = np.random.default_rng(seed)
+    random, lights = np.random.default_rng(seed), cycle((Light.BRIGHT, Light.DARK))
     glow = GLOW * pupil_return * pupil_radius / USUAL_PUPIL
-
-    def lit(frame: Frame, centres: np.ndarray, lid_gaps: np.ndarray, bright: bool) -> np.ndarray:
-        canvas = frame.pixels.astype(np.float32)
+    for frame, centres, lid_gaps, light in zip(frames, eyes, gaps, lights, strict=False):
+        canvas, bright = frame.pixels.astype(np.float32), light is Light.BRIGHT
         if np.isfinite(centres).all():
             paint_pupils(canvas, centres, lid_gaps, pupil_radius, glow * bright)
         # The stronger ring gives the video's own brightness, so nothing more burns out.
         canvas *= (ring_ratio if bright else 1) / max(ring_ratio, 1)
-        return develop(canvas, noise, random)
-
-    for number, (frame, centres, lid_gaps) in enumerate(zip(frames, eyes, gaps, strict=False)):
-        if lighting == "interlaced":
-            pixels = lit(frame, centres, lid_gaps, bright_first)
-            pixels[1::2] = lit(frame, centres, lid_gaps, not bright_first)[1::2]
-            yield replace(frame, pixels=pixels, light=Light.INTERLACED)
-        else:
-            bright = (number % 2 == 0) == bright_first
-            light = Light.BRIGHT if bright else Light.DARK
-            yield replace(frame, pixels=lit(frame, centres, lid_gaps, bright), light=light)
-
-
-def write_video(path: Path, frames: Iterable[Frame], fps: float) -> None:
-    """Save grey frames without loss (FFV1; name the file .mkv or .avi), evenly spaced at `fps`."""
-    video = cv2.VideoWriter()
-    try:
-        for frame in frames:
-            height, width = frame.pixels.shape
-            if width % 2 or height % 2:  # OpenCV would cut off the odd row or column.
-                raise InputError(f"{path}: a video's width and height must be even")
-            codec = cv2.VideoWriter.fourcc(*"FFV1")
-            if not (video.isOpened() or video.open(str(path), codec, fps, (width, height), False)):
-                raise InputError(f"{path}: cannot write a video there")
-            video.write(frame.pixels)
-    finally:
-        video.release()
+        yield replace(frame, pixels=develop(canvas, noise, random), light=light)
