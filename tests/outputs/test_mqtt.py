@@ -115,6 +115,7 @@ def test_a_file_with_more_alerts_than_the_journal_holds_loses_none(start, broker
 
 def test_a_hung_disk_delays_no_alert(start, broker, subscriber, monkeypatch):
     monkeypatch.setattr("edge.threads.background.STUCK_AFTER_S", 0.05)
+    monkeypatch.setattr("edge.outputs.mqtt.publisher.JOURNAL_OPENS_WITHIN_S", 0.1)
     card_answers = threading.Event()
     monkeypatch.setattr(Journal, "write", lambda *_: card_answers.wait())
     outputs = start(mqtt={"url": broker.url})

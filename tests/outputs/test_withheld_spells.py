@@ -27,7 +27,12 @@ def random_trip(seed):
     chance = random.Random(seed)
     yield 80, 45, "open", "open"
     for _ in range(2):
-        yield 80, 4, "open", "open"
+        look = chance.choice(sorted(ON_THE_ROAD))  # Its alert may still be in force at the stop.
+        yield 80, ON_THE_ROAD[look] / 2 + 2, look, look
+        yield 10, 3, "open", "open"
+        for _ in range(chance.randint(0, 3)):  # A slow queue, in which a microsleep is muted.
+            yield 10, chance.uniform(1, 2.5), "open", "shut"
+            yield 10, 3, "open", "open"
         for _ in range(chance.randint(1, 4)):
             yield 0, chance.randint(2, 40), "open", chance.choice(NAPPING)
         if chance.random() < 0.5:

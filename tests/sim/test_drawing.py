@@ -9,7 +9,7 @@ import pytest
 from edge.errors import InputError
 from edge.events import Alert, AlertKind, EyeReport, FrameEvent, Yawn
 from edge.frames import Frame, Light
-from edge.observations import EyeState, HeadPose, Mode
+from edge.observations import EyeState, HeadPose, Mode, Mouth, Observation
 from edge.outputs.video import drawing, overlay
 from edge.outputs.video.drawing import AnnotatedVideo, SceneBuilder
 from edge.outputs.video.overlay import BLUE, EYE_COLOURS, annotate, draw_faces
@@ -66,26 +66,28 @@ def test_the_gaze_points_from_between_the_eyes(gaze, tip):
 
 
 def test_the_head_a_recent_yawn_and_each_alerts_cause_are_written_out(monkeypatch):
-    def words(t, *events):
+    def words(t, *events, opening=0.05):
         written = []
         monkeypatch.setattr(overlay, "draw_text", lambda _, text, *__: written.append(text))
         seen = FrameEvent(t, 0, Mode.VISIBLE, eyes(), (4, -25))
-        annotate(scenes.follow(grey(t), [seen, *events], head=HeadPose(-12.2, 3, 0, 3)))
+        face = Observation(t, 0, head=HeadPose(-12.2, 3, 0, 3), mouth=Mouth(opening, 0))
+        annotate(scenes.follow(grey(t), [seen, *events], face=face))
         return set(written)
 
     scenes = SceneBuilder()
+    assert "mouth wide" in words(3, opening=0.6) - words(4)
     glance = {"cause": "long_glance", "away_s": 3.0, "turned": "eyes"}
     assert words(
         5,
         Yawn(2, 3),
         Alert(5, AlertKind.DISTRACTED, "start", evidence=glance),
-        Alert(5, AlertKind.MICROSLEEP, "start", evidence={"closed_s": 1.0}),
+        Alert(5, AlertKind.MICROSLEEP, "start", muted=True, evidence={"closed_s": 1.0}),
     ) >= {
         "head 12 left, 3 up",
         "gaze 4 right, 25 down",
         "yawn 3.0 s",
         "DISTRACTED: long glance, turned eyes",
-        "MICROSLEEP: closed 1 s",
+        "MICROSLEEP (muted): closed 1 s",
     }
     assert "yawn 3.0 s" in words(6) - words(8)
 

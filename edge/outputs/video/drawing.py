@@ -13,13 +13,15 @@ import numpy as np
 
 from edge.errors import InputError
 from edge.events import Alert, AlertKind, Event, FrameEvent, Yawn
+from edge.fatigue.states import WIDE
 from edge.frames import Frame, Light
-from edge.observations import HeadPose, Mode, Observation
+from edge.observations import Mode, Observation
 from edge.outputs.taps import Tap, follow_alerts
 from edge.outputs.video.encoder import VideoFile
 from edge.outputs.video.overlay import TRACE_SECONDS, Scene, annotate, mean_openness
 
 FLICKERING = (Light.BRIGHT, Light.DARK, Light.ALTERNATING)
+NO_FACE = Observation(0.0, 0)
 YAWN_SHOWN_S = 2.0
 LONGEST_HOLD_S = 10.0
 """A clock that jumps by hours must not leave hours of one picture."""
@@ -48,18 +50,24 @@ class SceneBuilder:
             self.trace.popleft()
 
     def follow(
-        self, frame: Frame, events: Sequence[Event], caption: str = "", head: HeadPose | None = None
+        self,
+        frame: Frame,
+        events: Sequence[Event],
+        caption: str = "",
+        face: Observation = NO_FACE,
     ) -> Scene:
         self.note(frame.t, events)
+        # Whether it is a yawn is known only when it has ended.
+        mouth = "mouth wide" if face.mouth and face.mouth.opening >= WIDE else ""
         yawn = self._yawn = next((e for e in events if type(e) is Yawn), self._yawn)
-        if yawn and frame.t > yawn.t + yawn.duration + YAWN_SHOWN_S:
-            yawn = None
+        if yawn and frame.t <= yawn.t + yawn.duration + YAWN_SHOWN_S:
+            mouth = f"yawn {yawn.duration:.1f} s"
         pixels, previous, self._previous = frame.pixels, self._previous, frame
         if frame.light in FLICKERING and previous and previous.pixels.shape == pixels.shape:
             # Unequal rings would strobe, which is painful to watch.
             pixels = np.asarray(cv2.addWeighted(pixels, 0.5, previous.pixels, 0.5, 0), np.uint8)
         seen = msgspec.structs.replace(self.seen, t=frame.t)  # An event's time is rounded.
-        return Scene(pixels, seen, dict(self.alerts), tuple(self.trace), caption, head, yawn)
+        return Scene(pixels, seen, dict(self.alerts), tuple(self.trace), caption, face.head, mouth)
 
 
 def _fingerprint(path: Path) -> bytes:
@@ -112,9 +120,9 @@ class AnnotatedVideo(Tap):
         self._video: VideoFile | None = None
         self._t = self._seconds = 0.0
 
-    def write(self, frame: Frame, events: Sequence[Event], head: HeadPose | None = None) -> None:
+    def write(self, frame: Frame, events: Sequence[Event], face: Observation = NO_FACE) -> None:
         """Call with every frame and its events."""
-        scene = self._scenes.follow(frame, events, self._caption(frame.t), head)
+        scene = self._scenes.follow(frame, events, self._caption(frame.t), face)
         if not self._thread:
             self._encode(scene)
         elif not self._job or (self._job.done() and not self._job.exception()):
@@ -122,7 +130,7 @@ class AnnotatedVideo(Tap):
 
     def see(self, frame: Frame | None, observation: Observation, events: Sequence[Event]) -> None:
         if frame:
-            self.write(frame, events, observation.head)
+            self.write(frame, events, observation)
 
     def close(self) -> None:
         """Finish the file; InputError if it is not whole. With no frames there is no file."""

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from edge.alert_kinds import ALERT_KINDS, CLOSURE_KINDS
-from edge.events import Alert, AlertKind, EyeReport, FrameEvent, Yawn
+from edge.events import Alert, AlertKind, EyeReport, FrameEvent
 from edge.frames import Pixels
 from edge.observations import EyeState, HeadPose, Mode
 from edge.outputs.readable import cause_in_words
@@ -40,8 +40,8 @@ class Scene:
     """The last few seconds' (t, openness)."""
     caption: str
     head: HeadPose | None
-    yawn: Yawn | None
-    """One that has just ended."""
+    mouth: str
+    """In words, if it is wide open or a yawn has just ended."""
 
 
 def mean_openness(eyes: Iterable[EyeReport]) -> float | None:
@@ -168,21 +168,17 @@ def annotate(scene: Scene) -> np.ndarray:
     draw_text(picture, f"{mode}  {event.t:.1f} s", width - 14 * unit, middle, size, GREY, 1)
     box = (175 * unit, floor + 7 * unit, width - 190 * unit, height - 7 * unit)
     draw_trace(picture, scene, box, 1.3 * unit)
-    readings = {
-        "head": scene.head and _direction(scene.head.yaw, scene.head.pitch),
-        "gaze": event.gaze and _direction(*event.gaze),
-        "yawn": scene.yawn and f"{scene.yawn.duration:.1f} s",
-    }
-    if any(readings.values()):
+    head, gaze = scene.head, event.gaze
+    if head or gaze or scene.mouth:
         tint(picture, floor - 22 * unit, floor, INK, 0.8)
         floor -= 22 * unit
-    for (name, text), x, colour in zip(
-        readings.items(), (14, 270, 526), (GREY, BLUE, AMBER), strict=True
+    for text, x, colour in (
+        (head and f"head {_direction(head.yaw, head.pitch)}", 14, GREY),
+        (gaze and f"gaze {_direction(*gaze)}", 270, BLUE),
+        (scene.mouth, 526, AMBER),
     ):
         if text:
-            draw_text(
-                picture, f"{name} {text}", x * width / 640, floor + 13 * unit, 11 * unit, colour
-            )
+            draw_text(picture, text, x * width / 640, floor + 13 * unit, 11 * unit, colour)
     if scene.caption:
         tint(picture, floor - 30 * unit, floor, INK, 0.55)
         draw_text(picture, scene.caption, 14 * unit, floor - 15 * unit, size, WHITE)
@@ -190,7 +186,7 @@ def annotate(scene: Scene) -> np.ndarray:
         ground, ink = (RED, WHITE) if kind in CLOSURE_KINDS else (AMBER, INK)
         top, cause = 36 * row * unit, cause_in_words(scene.alerts[kind])
         tint(picture, top, top + 36 * unit, ground, 0.9)
-        name = kind.replace("_", " ").upper()
+        name = kind.replace("_", " ").upper() + " (muted)" * scene.alerts[kind].muted
         text = f"{name}: {cause[:60]}" if cause else name
         draw_text(picture, text, width / 2, top + 18 * unit, 16 * unit, ink, 0.5)
     return picture
