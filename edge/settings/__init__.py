@@ -15,6 +15,7 @@ from edge.settings.fatigue import FatigueSettings
 from edge.settings.hardware import CameraSettings, IgnitionSettings, LedSettings
 from edge.settings.infrared import InfraredSettings
 from edge.settings.outputs import (
+    OFFICES_MOST_MUTE_KMH,
     BuzzerSettings,
     ClipSettings,
     DeviceSettings,
@@ -72,6 +73,12 @@ class Settings(Section, frozen=True):
     clips: ClipSettings = field(default_factory=ClipSettings)
     privacy: PrivacySettings = field(default_factory=PrivacySettings)
     remote: RemoteSettings = field(default_factory=RemoteSettings)
+
+    @property
+    def highest_mute_kmh(self) -> float:
+        """The office may raise the muting speed this far while the unit runs."""
+        offices_most = OFFICES_MOST_MUTE_KMH if self.remote.accept_settings else 0.0
+        return max(self.fatigue.mute_below_kmh, offices_most)
 
 
 def load_settings(path: Path | None, quiet: bool = False) -> Settings:

@@ -17,6 +17,8 @@ DeviceName = Annotated[str, Meta(max_length=200, pattern=r"^[ -~]+\Z")]
 Days = Annotated[float, Meta(ge=1, le=366)]
 Share = Literal["nothing", "alerts", "everything"]
 
+OFFICES_MOST_MUTE_KMH = 30.0
+
 
 class DeviceSettings(Section, frozen=True):
     id: Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-]{1,32}\Z")] | None = None

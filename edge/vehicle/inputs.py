@@ -11,9 +11,6 @@ from edge.vehicle.readings import Vehicle
 
 Opener = Callable[[], BackgroundPart]
 
-MOST_REMOTE_MUTE_KMH = 30.0
-"""The office may raise the muting speed this far while the inputs are running."""
-
 
 class VehicleInputs(Parts):
     """Keeps `vehicle` up to date. The serial line and MQTT also report to it, by themselves."""
@@ -38,9 +35,7 @@ class VehicleInputs(Parts):
 
 def speed_inputs(settings: Settings, vehicle: Vehicle, wait_for_port: bool) -> dict[str, Opener]:
     """Each starts its input, or raises InputError for a plainly wrong setting."""
-    serial, mute_below_kmh = settings.serial, settings.fatigue.mute_below_kmh
-    if settings.remote.accept_settings:
-        mute_below_kmh = max(mute_below_kmh, MOST_REMOTE_MUTE_KMH)
+    serial, mute_below_kmh = settings.serial, settings.highest_mute_kmh
 
     def speed_port(path: str) -> BackgroundPart:
         from edge.vehicle.nmea_port import NmeaPort, Port

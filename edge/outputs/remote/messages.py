@@ -10,6 +10,8 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
+from edge.settings.outputs import OFFICES_MOST_MUTE_KMH
+
 REQUEST_ROOT = "lidwatch-to"
 MAX_REQUEST_BYTES = 2000
 PIECE_BYTES = 16_000
@@ -26,7 +28,7 @@ BOUNDS = {
     "long_glance_s": (2.0, 6.0),
     "glances_s": (7.0, 15.0),
     "escalate_s": (1.0, 6.0),
-    "mute_below_kmh": (0.0, 30.0),
+    "mute_below_kmh": (0.0, OFFICES_MOST_MUTE_KMH),
     "volume": (0.3, 1.0),
 }
 

@@ -12,7 +12,6 @@ from edge.events import Alert, Event, Status, Summary, Yawn
 from edge.outputs.journal.labels import Sender
 from edge.outputs.journal.records import UNIT_REPORT_EVERY_S, StoredAlert
 from edge.outputs.messages import PROTOCOL_VERSION, Heartbeat, json_line
-from edge.outputs.remote.messages import BOUNDS
 from edge.outputs.serial.sentences import Message, driver, sentences, view_and_vehicle
 from edge.settings import Settings
 from edge.vehicle.nmea_port import NmeaPort, Port
@@ -36,8 +35,7 @@ class SerialOutput(NmeaPort):
     name, flushes = "serial", True
 
     def __init__(self, port: Port, settings: Settings, sender: Sender, vehicle: Vehicle) -> None:
-        offices_most = BOUNDS["mute_below_kmh"][1] if settings.remote.accept_settings else 0
-        super().__init__(port, vehicle, max(settings.fatigue.mute_below_kmh, offices_most))
+        super().__init__(port, vehicle, settings.highest_mute_kmh)
         self._json, self._share = settings.serial.format == "json", settings.privacy.share
         self._sender = sender
         self._alerts: deque[StoredAlert] = deque(maxlen=QUEUE_LENGTH)
