@@ -22,6 +22,16 @@ def test_a_yawn_may_alarm_only_after_3_s_of_shut_eyes():
     assert videos.alarms_in_yawn(said(("microsleep", 5.5, 7)), yawn, []) == [5.5]
 
 
+@pytest.mark.parametrize(("cause", "miscalled"), [("yawn", 0), ("eyes_shut", 1)])
+def test_an_alarm_in_a_yawn_must_say_so(monkeypatch, cause, miscalled):
+    monkeypatch.setattr(videos, "labels", lambda _: Labels([Label("yawn", 2, 7)]))
+    monkeypatch.setattr(videos, "catalogue", lambda _: {"drives/a": {"tags": ""}})
+    board = Board()
+    videos.score_video(board, Trial("drives/a", "dim", list), said(("microsleep", 4, 5, cause)))
+    assert board.column()["Yawns with an alarm without the cause yawn"] == (miscalled, 1)
+    assert board.column()["Yawns that sound an alarm within 3 s"] == (1, 1)
+
+
 def test_each_labelled_event_is_matched_once(monkeypatch):
     found, labelled = (
         [(1, 1.1), (1.2, 1.3), (5.38, 5.5), (7.5, 7.6)],

@@ -37,7 +37,7 @@ def board(real_data):
         "Gaze: looks down that raise a closure alarm",
         "Warned within 3.5 s: drives/p17_2.mp4 as it is",
         "Warned within 3.5 s: drives/p56_3.mp4 looped",
-        "Yawns called a microsleep",
+        "Yawns with an alarm without the cause yawn",
     ],
 )
 def test_the_sample_meets_the_aim(board, line):

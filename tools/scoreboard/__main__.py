@@ -93,7 +93,7 @@ def main() -> None:
     runs = load_runs(args.name)
     board = parts.score(chosen, runs)
     if args.mediapipe:
-        board = Board({name: figure for name, figure in board.items() if "distracted" not in name})
+        board = Board({name: board[name] for name in board if not peer.NOT_JUDGED.search(name)})
     elif not (args.parts or args.only or args.quick or args.show):
         add_other_measures(board, args.models)
     columns = {args.name: board.column()}

@@ -2,7 +2,8 @@
 
 Its eyes are shut under a threshold of their aspect ratio. That is fitted on the same real clips
 and grafted sleepers as lidwatch's decision, with the scored person left out. Like lidwatch, it
-waits for 3 s during a yawn. It has no rule for looks, so it gets no line about them.
+waits for 3 s during a yawn. It has no rule for looks, drowsiness or causes, so it gets no line
+about them.
 """
 
 import re
@@ -25,6 +26,7 @@ MEASURES = BUILD / "scoreboard" / "mediapipe" / "measures"
 PARTS = ["awake", "trucks", "drives", "grafts", "cab", "blinks", "faces", "fairface", "bioid"]
 PLAYED = re.compile(r" as it is| still$| turn | asleep: (?!defocus 0.06|upside down|eyes 15)")
 """It costs twenty times as much as lidwatch, so it plays only these trials."""
+NOT_JUDGED = re.compile("distracted|busy|drowsy|the cause")
 FITTED_ON = (["awake", "trucks", "drives", "grafts"], " as it is| still asleep")
 ERRORS = ("it is: false closure alarms", "it is: closures alarmed on time", "sleepers alarmed on")
 THRESHOLDS = np.arange(4, 25) / 100

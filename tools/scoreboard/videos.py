@@ -9,7 +9,7 @@ from itertools import product
 from edge.office.evaluate import rules
 from edge.office.evaluate.labels import Label, Labels, read_spans
 from edge.office.evaluate.rules import Measure
-from edge.office.evaluate.run import Run, Span
+from edge.office.evaluate.run import CLOSURES, Run, Span
 from tools.data import data_folder, read_rows
 from tools.scoreboard.figures import IN_ALL, PER_HOUR, Board, Failure, Figure
 from tools.scoreboard.trials import AS_IT_IS, CONVERSIONS, WAYS, Trial, catalogue, played
@@ -100,7 +100,10 @@ def _score_drive(board: Board, trial: Trial, run: Run) -> None:
     for yawn in labels(trial.file).sure("yawn"):
         early = alarms_in_yawn(run, yawn, labels(trial.file).sure("shut"))
         where = Failure(name, min(early, default=0))
-        board.avoid("Yawns called a microsleep", bool(early), where, 0)
+        board.avoid("Yawns that sound an alarm within 3 s", bool(early), where)
+        other = [a for a in run.alerts if a.kind in CLOSURES and a.cause != "yawn"]
+        miscalled = any(rules.near(alarm.start, [yawn]) for alarm in other)
+        board.avoid("Yawns with an alarm without the cause yawn", miscalled, Failure(name), 0)
     tags = set(catalogue("drives")[trial.file]["tags"].split())
     if tags & {"talking", "laughing"}:
         drowsy = run.starts("drowsy")

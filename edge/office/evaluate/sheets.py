@@ -45,7 +45,8 @@ class Reel:
         begun = bisect.bisect(self._begins, t)
         by_label = begun and t < self._begins[begun - 1] + SHOWN_S
         if by_label or (run.alerts and t < run.alerts[-1].start - BEFORE_ALERT_S + SHOWN_S):
-            self._kept.append((t, number, cv2.imencode(".jpg", close_up(pixels, t, run))[1]))
+            jpeg = cv2.imencode(".jpg", close_up(pixels, t, run), [cv2.IMWRITE_JPEG_QUALITY, 80])[1]
+            self._kept.append((t, number, jpeg))
 
     def sheet(self, name: str, run: Run, error: Finding) -> bytes:
         """As a PNG."""
