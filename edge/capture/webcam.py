@@ -22,6 +22,8 @@ from edge.settings.hardware import CameraSettings
 
 # OpenCV would wait 10 s, and the service's watchdog would kill it with no fault reported.
 STALL_S = 5
+DAMAGED_S = 0.5
+"""After this long with only damaged frames, the monitor is told that time is passing."""
 USUAL_SIZE, USUAL_FPS = (640, 480), 30
 MJPG = cv2.VideoWriter.fourcc(*"MJPG")
 BYTES_A_PIXEL = {b"GREY": 1, b"YUYV": 2, b"Y16 ": 2, b"MJPG": 0}
@@ -65,22 +67,23 @@ class Webcam(FrameSource):
         video.set(cv2.CAP_PROP_CONVERT_RGB, int(self._format not in BYTES_A_PIXEL))
 
     def __iter__(self) -> Iterator[Frame]:
-        origin = last = time.monotonic()
-        indices = count()
+        return (frame for frame in self.watch() if isinstance(frame, Frame))
+
+    def watch(self) -> Iterator[Frame | float]:
+        origin, indices, last_good = None, count(), 0.0
         while True:
-            received, picture = True, None
+            picture = None
             with suppress(cv2.error):
                 received, buffer = self._video.read()
-                picture = self._picture(buffer) if received else None
+                if not received:
+                    raise HardwareError(f"{self._name} has stopped sending frames: check its cable")
+                picture = self._picture(buffer)
             now = time.monotonic()
-            if not received or now - last > STALL_S:
-                stopped = f"{self._name} has stopped sending frames: check its cable"
-                raise HardwareError(self._check.fault or stopped)
+            t = now - (origin := origin or now)
             if (pixels := self._check.usable(picture, self.stretch)) is not None:
-                index = next(indices)
-                origin = origin if index else now
-                yield Frame(pixels, now - origin, index, self._light)
-                last = time.monotonic()
+                yield Frame(pixels, last_good := t, next(indices), self._light)
+            elif t - last_good > DAMAGED_S:
+                yield t
 
     def fault(self) -> str | None:
         return self._check.fault

@@ -1,37 +1,28 @@
-"""A progress bar on standard error for a long run on a file."""
+"""A progress bar on standard error for a run on a file."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
 
+from rich.console import Console
+from rich.progress import Progress
+
+from edge.events import Event
+from edge.frames import Frame
+from edge.observations import Observation
+from edge.outputs.taps import Tap
 from edge.unit.pipeline import Pipeline
 
-LONG_RUN_S, REFRESH_S = 1.5, 0.25
+FRAMES_A_STEP = 100
 
 
-@contextmanager
-def progress_bar(pipeline: Pipeline) -> Iterator[None]:
-    done = threading.Event()
-    painter = threading.Thread(target=_paint, args=(pipeline, done), name="progress", daemon=True)
-    painter.start()
-    try:
-        yield
-    finally:
-        done.set()
-        painter.join()
+class ProgressBar(Tap):
+    """The caller stops `bar`."""
 
+    def __init__(self, pipeline: Pipeline) -> None:
+        self.bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+        self._pipeline, self._task = pipeline, self.bar.add_task("Judging")
 
-def _paint(pipeline: Pipeline, done: threading.Event) -> None:
-    while not done.wait(LONG_RUN_S):
-        if total := pipeline.source and pipeline.source.frame_count:
-            from rich.console import Console
-            from rich.progress import Progress
-
-            console = Console(stderr=True)
-            with Progress(
-                console=console, transient=True, auto_refresh=False, redirect_stdout=False
-            ) as progress:
-                task = progress.add_task("Judging", total=total)
-                while not done.is_set():
-                    progress.update(task, completed=pipeline.frames_done, refresh=True)
-                    done.wait(REFRESH_S)
+    def see(self, frame: Frame | None, observation: Observation, events: Sequence[Event]) -> None:
+        source = self._pipeline.source
+        if (observation.index + 1) % FRAMES_A_STEP == 0 and source and source.frame_count:
+            self.bar.start()
+            self.bar.update(self._task, completed=observation.index, total=source.frame_count)

@@ -114,9 +114,10 @@ def command(
             pipeline.taps.append(stack.enter_context(Feed(settings, pipeline.set_seat)))
         # Events on the same terminal would tear the bar, and show progress by themselves.
         if not live and sys.stderr.isatty() and not sys.stdout.isatty():
-            from edge.cli.progress import progress_bar
+            from edge.cli.progress import ProgressBar
 
-            stack.enter_context(progress_bar(pipeline))
+            pipeline.taps.append(progress := ProgressBar(pipeline))
+            stack.callback(progress.bar.stop)
         # A file's run waits for its reader, who may never read again.
         caught = stop_on_signals(pipeline.stop, hurry=True)
         pipeline.run()

@@ -86,10 +86,6 @@ class Pipeline:
         self._last_status = (0.0, 0)
         self.set_fault("service", self._trial.fault)
 
-    @property
-    def frames_done(self) -> int:
-        return self._judge.frames
-
     def stop(self) -> None:
         """End cleanly after the current frame. Safe in a signal handler."""
         self._stopping = True

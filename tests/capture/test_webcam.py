@@ -1,6 +1,7 @@
 """Against a stand-in for OpenCV's V4L2 reader, which gives an unconverted frame as one row."""
 
-from itertools import islice
+from itertools import count, islice
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -87,3 +88,11 @@ def test_a_webcam_that_sends_only_damaged_jpegs_has_a_fault(monkeypatch):
     webcam = plug_in(monkeypatch, "MJPG", [0, 100] * 10 + [None])
     next(iter(webcam))
     assert "damaged pictures" in webcam.fault()
+
+
+def test_a_minute_of_damaged_jpegs_is_outlasted_while_time_goes_on(monkeypatch):
+    ticks = count(1)
+    monkeypatch.setattr("edge.capture.webcam.time", SimpleNamespace(monotonic=ticks.__next__))
+    seen = list(islice(plug_in(monkeypatch, "MJPG", [None, *[100] * 60, None]).watch(), 62))
+    assert seen[1:-1] == list(range(1, 61))
+    assert [(frame.index, frame.t) for frame in (seen[0], seen[-1])] == [(0, 0), (1, 61)]

@@ -14,6 +14,7 @@ from edge.capture.pi.sensors import import_picamera2
 from edge.errors import HardwareError
 from edge.frames import Light
 from edge.settings import Settings
+from tests.capture.fake_picamera2 import CompletedRequest
 from tests.hardware.bench import SMALL
 from tests.hardware.fake_sensor import IMX708, MODELS, OV5647, OV9281, Flaws, Scene
 
@@ -144,12 +145,18 @@ def test_a_camera_that_never_sends_is_a_fault(bench):
     assert not rig.pulses()
 
 
-def test_an_unreadable_frame_is_a_fault_not_a_silence(bench):
+def test_one_unreadable_frame_is_dropped_but_only_such_frames_are_a_fault(bench):
     rig = bench()
-    rig.run(1)
-    rig.board.opened[-1]._deliver({}, np.zeros(SMALL[::-1], np.uint8))
-    with pytest.raises(HardwareError, match="SensorTimestamp"):
-        rig.run(1)
+    rig.run(3)
+    device = rig.board.opened[-1]
+    device._deliver({}, np.zeros(SMALL[::-1], np.uint8))
+    assert len(rig.run(2)) == pytest.approx(120, abs=2) and rig.camera.fault() is None
+    with (
+        patch.object(CompletedRequest, "get_metadata", return_value={}),
+        pytest.raises(HardwareError, match="SensorTimestamp"),
+    ):
+        rig.run(1.1)
+    assert rig.dark
 
 
 def test_without_picamera2_the_error_offers_a_way_on(monkeypatch):

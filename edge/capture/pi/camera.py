@@ -72,7 +72,8 @@ class PiCamera(FrameSource):
         # Pixels, stamp, stated period, exposure and arrival. A slow monitor loses the oldest.
         self._captures: deque[tuple[Pixels, float, float, tuple[float, float], float]]
         self._captures = deque(maxlen=QUEUED_FRAMES)
-        self._wake_ups: queue.SimpleQueue[Exception | None] = queue.SimpleQueue()
+        self._wake_ups: queue.SimpleQueue[None] = queue.SimpleQueue()
+        self._unreadable: str | None = None
         self._meter = Meter()
         self._t, self._meter_at, self._light = -1.0, 0.0, Light.MIXED
         self._standby = self._stalled = self._closed = False
@@ -98,8 +99,7 @@ class PiCamera(FrameSource):
         self._wait(FIRST_FRAME_S)
         _, origin, _, last_exposure, _ = captures[0]
         while True:
-            if not captures:
-                self._wait(STALL_S)
+            self._wait(STALL_S)
             pixels, stamp, period, exposure, arrived = captures.popleft()
             t = stamp - origin
             light: Light | None = illuminator.label(stamp, period, exposure[0], arrived)
@@ -154,8 +154,9 @@ class PiCamera(FrameSource):
             stamp, period = metadata["SensorTimestamp"] / 1e9, metadata["FrameDuration"] / 1e6
             exposure = metadata["ExposureTime"] / 1e6, metadata["AnalogueGain"]
         except Exception as error:
-            self._wake_ups.put(error)
+            self._unreadable = f"the camera sends frames that cannot be read: {error!r}"
             return
+        self._unreadable = None
         self._captures.append((pixels, stamp, period, exposure, self._clock.now()))
         if self._wake_ups.empty():
             self._wake_ups.put(None)
@@ -163,15 +164,12 @@ class PiCamera(FrameSource):
     def _wait(self, timeout: float) -> None:
         """Until there is a capture."""
         try:
-            while not (error := self._clock.take(self._wake_ups, timeout)):
-                if self._captures:
-                    return
+            while not self._captures:
+                self._clock.take(self._wake_ups, timeout)
         except queue.Empty:
             self._stalled = True
-            raise HardwareError(
-                f"the camera has sent no frame for {timeout:g} s: check its ribbon cable"
-            ) from None
-        raise HardwareError(f"the camera sent a frame that cannot be read: {error!r}") from error
+            silent = f"the camera has sent no frame for {timeout:g} s: check its ribbon cable"
+            raise HardwareError(self._unreadable or silent) from None
 
     def _may_be_misdated(
         self, light: Light | None, stamp: float, period: float, arrived: float
@@ -180,8 +178,7 @@ class PiCamera(FrameSource):
         ring's label. The next frame then has the same stamp."""
         if light not in (Light.BRIGHT, Light.DARK):
             return False
-        if not self._captures:
-            self._wait(STALL_S)
+        self._wait(STALL_S)
         return stamp > arrived or self._captures[0][1] - stamp < period / 2
 
     def _measure(self, pixels: Pixels, t: float, light: Light, exposure: Exposure) -> Light | None:
