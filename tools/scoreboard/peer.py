@@ -1,9 +1,8 @@
 """MediaPipe Face Mesh with lidwatch's time limits, given an equal chance.
 
-Its eyes are shut under a threshold of their aspect ratio. That is fitted on the same real clips
-and grafted sleepers as lidwatch's decision, with the scored person left out. Like lidwatch, it
-waits for 3 s during a yawn. It has no rule for looks, drowsiness or causes, so it gets no line
-about them.
+Its alarms come when the eyes' aspect ratio stays under a threshold. That is fitted on the same real
+clips and grafted sleepers as lidwatch's decision, with the scored person left out. It waits for 3 s
+during a yawn. It has no rule for looks, drowsiness or causes, so it gets no line about them.
 """
 
 import re
@@ -24,12 +23,14 @@ from tools.scoreboard.watchers import Watcher
 
 MEASURES = BUILD / "scoreboard" / "mediapipe" / "measures"
 PARTS = ["awake", "trucks", "drives", "grafts", "cab", "blinks", "faces", "fairface", "bioid"]
-PLAYED = re.compile(r" as it is| still$| turn | asleep: (?!defocus 0.06|upside down|eyes 15)")
+PLAYED = re.compile(r" as it is| still$| turn | still asleep: (?!defocus 0.06|upside down|eyes 15)")
 """It costs twenty times as much as lidwatch, so it plays only these trials."""
 NOT_JUDGED = re.compile("distracted|busy|drowsy|the cause")
 FITTED_ON = (["awake", "trucks", "drives", "grafts"], " as it is| still asleep")
 ERRORS = ("it is: false closure alarms", "it is: closures alarmed on time", "sleepers alarmed on")
 THRESHOLDS = np.arange(4, 25) / 100
+SHUT_UNDER = 0.15
+"""For single pictures and blinks, which a threshold that suits alarms would mostly miss."""
 YAWN_OVER, YAWN_S, MICROSLEEP_S, UNSEEN_S = 0.5, 1, 1, 8
 BRIDGE_S = 0.1
 """A state outlasts a break this long, so that one misread frame does not undo it."""
@@ -78,10 +79,10 @@ def spells(times: np.ndarray, holds: np.ndarray) -> list[Span]:
 def decide(measured: np.ndarray, threshold: float) -> Run:
     times, eyes, mouth = measured[:, :3].T
     shut, wide = spells(times, eyes < threshold), spells(times, mouth > YAWN_OVER)
-    states = np.where(np.isnan(eyes), "-", np.where(eyes < threshold, "s", "o"))
+    states = np.where(np.isnan(eyes), "-", np.where(eyes < SHUT_UNDER, "s", "o"))
     run = Run("".join(states), seconds=times[-1].item(), yawns=rules.lasting(wide, YAWN_S))
     run.eyes = sorted(measured[-1, 3:].reshape(2, 2).tolist()) if states[-1] != "-" else []
-    run.blinks = [(a, b) for a, b in shut if b - a < MICROSLEEP_S]
+    run.blinks = [(a, b) for a, b in spells(times, eyes < SHUT_UNDER) if b - a < MICROSLEEP_S]
     for start, end in rules.lasting(shut, MICROSLEEP_S):
         due = start + MICROSLEEP_S
         for opened, closed in wide:
