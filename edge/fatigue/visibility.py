@@ -106,12 +106,14 @@ class VisibilityRule:
             self._unread_s += dt
             self._cause = seen.view.value if bad_view else _impairment(seen.eyes)
         cause = self.doubt or (None if judged else NO_FACE if bad_view else self._cause)
-        self._time(t, dt, cause, bad_view, last_low)
+        self._time(t, dt, cause, bad_view, last_low, read)
 
     def miss_frames(self, t: float, dt: float, last_low: bool) -> None:
-        self._time(t, dt, "no_frames", False, last_low)
+        self._time(t, dt, "no_frames", False, last_low, False)
 
-    def _time(self, t: float, dt: float, cause: str | None, bad_view: bool, last_low: bool) -> None:
+    def _time(
+        self, t: float, dt: float, cause: str | None, bad_view: bool, last_low: bool, read: bool
+    ) -> None:
         blocked, unseen, alerts = self._blocked, self._unseen, self._alerts
         limits, most_s = self._situation.limits, self._situation.limits.driver_unseen_s
         blocked.step(t, dt, bad_view, limits.camera_blocked_s, limits.recovered_s)
@@ -127,7 +129,8 @@ class VisibilityRule:
             self._in_deficit = self._deficit_s > (0 if self._in_deficit else most_s - SLACK_S)
         if not (unseen.faulty_s or self._deficit_s):
             self._causes_s.clear()
-        self.troubled = bool(self._causes_s) or blocked.faulty_s > 0 or self._needs_seat
+        self.troubled = bool(unseen.faulty_s or self._deficit_s or blocked.faulty_s)
+        self.troubled |= self._needs_seat
         if blocked.active:
             # The camera is to blame, so the driver is not.
             alerts.end(t, UNSEEN)
@@ -135,11 +138,14 @@ class VisibilityRule:
             return
         alerts.end(t, BLOCKED)
         live, lost = alerts.live.get(UNSEEN), unseen.active or self._in_deficit
-        level = 2 if last_low and lost else None
+        # Low lids in plain view are the closure rule's to judge, so they only keep the level.
+        level = 2 if last_low and lost and (not read or (live and live.level)) else None
         if not (lost or self._needs_seat):
-            alerts.end(t, UNSEEN)
+            if live is not None:  # The next spell has causes of its own.
+                alerts.end(t, UNSEEN)
+                self._causes_s.clear()
         elif live is not None:
-            alerts.set_level(t, UNSEEN, level if cause else live.level and level, live.evidence)
+            alerts.set_level(t, UNSEEN, level, live.evidence)
         elif not lost:
             alerts.start(t, UNSEEN, t, {"cause": NEEDS_SEAT})
         elif cause is not None:
@@ -149,12 +155,11 @@ class VisibilityRule:
 
 def _verdict(seen: Observation) -> str:
     """On a picture in which the lids can be read."""
-    if seen.seat_in_doubt or seen.flaw:
-        return seen.flaw.value if seen.flaw else NEEDS_SEAT
-    if all(eye.state is not UNKNOWN for eye in seen.eyes):
-        return ROTATIONS[seen.rotation]
-    soft = _impairment(seen.eyes) == Impairment.OUT_OF_FOCUS
-    return Impairment.OUT_OF_FOCUS.value if soft else ONE_EYE
+    if seen.seat_in_doubt:
+        return NEEDS_SEAT
+    if any(eye.state is UNKNOWN for eye in seen.eyes) and _impairment(seen.eyes) != seen.flaw:
+        return ONE_EYE  # Whatever covers half a lens is dark and blurred too.
+    return seen.flaw.value if seen.flaw else ROTATIONS[seen.rotation]
 
 
 def _impairment(eyes: tuple[Eye, ...]) -> str:

@@ -31,6 +31,8 @@ SMALLEST_CLEAR = 28.0
 """The eye distance, in pixels."""
 CLARITY_EVERY_S, LOOKS_KEPT = (0.2, 1.5), 3
 """At first, and later."""
+SHARP_OVER, FACE_PATCH, FACE_APART = 0.48, (32, 48), 24
+"""Fine detail over coarse, in a copy of the face at this scale. Noise is finer than either."""
 CURVATURE = np.array([1, -2, 1], np.float32)
 NOISE_GAIN = 4.8
 """The mean size of that filter's answer, used both ways, to noise of one grey level."""
@@ -112,18 +114,30 @@ class ClarityWatch:
         unreadable = self._unreadable(cv2.convertScaleAbs(softer), (eyes[1] - bridge) / step)
         self._softness += (unreadable - self._softness) / looks
         self._contrast += (detail / math.hypot(noise, LEAST_NOISE) - self._contrast) / looks
-        flaws = (
-            (abs(axis) < SMALLEST_CLEAR, Impairment.TOO_SMALL),
-            (self._contrast < LEAST_CONTRAST, Impairment.TOO_DARK),
-            (self._softness > SOFT_OVER, Impairment.OUT_OF_FOCUS),
-        )
-        self.flaw = next((flaw for holds, flaw in flaws if holds), None)
+        if abs(axis) < SMALLEST_CLEAR:
+            self.flaw = Impairment.TOO_SMALL
+        elif self._contrast < LEAST_CONTRAST:
+            self.flaw = Impairment.TOO_DARK
+        elif self._softness > SOFT_OVER:
+            blurred = is_blurred(pixels, bridge, axis)
+            self.flaw = Impairment.OUT_OF_FOCUS if blurred else Impairment.EYES_HIDDEN
+        else:
+            self.flaw = None
 
     def _unreadable(self, patch: Pixels, to_eye: complex) -> float:
         """Of the better eye."""
         middle = complex(PATCH[1] - 1, PATCH[0] - 1) / 2
         both = self._network.read_both(patch, middle - to_eye, middle + to_eye, complex(APART))
         return min(reading.unreadable for reading in both)
+
+
+def is_blurred(pixels: Pixels, bridge: complex, axis: complex) -> bool:
+    """Tells a soft picture from eyes that are unreadable for another reason."""
+    face = np.empty(FACE_PATCH, np.float32)
+    sample_patch(pixels, bridge, axis / FACE_APART, face)
+    fine = cv2.GaussianBlur(face, (3, 3), 0)
+    medium = cv2.GaussianBlur(fine, (5, 5), 0)
+    return cv2.norm(fine, medium) < SHARP_OVER * cv2.norm(medium, cv2.blur(medium, (7, 7)))
 
 
 def _noise(crop: Pixels) -> float:

@@ -148,8 +148,8 @@ class Track:
             self.state = TrackState.OCCLUDED
             return None
         (left, right, velocity, _), (first, second) = self._estimate, self._readings
-        one = measure_eye(first, self.head, 0, left, vouched)
-        other = measure_eye(second, self.head, 1, right, vouched)
+        one = measure_eye(pixels, first, self.head, 0, left, vouched)
+        other = measure_eye(pixels, second, self.head, 1, right, vouched)
         head, readings = self.head, self._readings
         low = not vouched and (_is_low(one) or _is_low(other))
         self.face_change = self._face.measure(pixels, t, self.bridge, head.axis) if low else None

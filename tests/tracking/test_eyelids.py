@@ -1,5 +1,7 @@
 """From the networks to each eye's state: unseen is not closed, and unreadable is not open."""
 
+import cv2
+import numpy as np
 import pytest
 
 from edge.fatigue.lids import Lids
@@ -8,11 +10,13 @@ from tests.tracking.readings import HEAD, OPEN, SHUT, UNREADABLE
 
 LOW = OPEN._replace(gap=0.035)
 """With this gap, the network's odds alone decide."""
+SHARP = np.random.default_rng(0).integers(50, 150, (50, 70), np.uint8).repeat(4, 0).repeat(4, 1)
+SPOTTED = cv2.circle(SHARP.copy(), (105, 95), 5, 255, -1)
 
 
-def measured(left, right, head=HEAD, bright_pupils=False):
+def measured(left, right, head=HEAD, bright_pupils=False, pixels=SHARP):
     return tuple(
-        measure_eye(reading, head, side, reading.position, bright_pupils)
+        measure_eye(pixels, reading, head, side, reading.position, bright_pupils)
         for side, reading in enumerate((left, right))
     )
 
@@ -81,12 +85,23 @@ def test_dark_rims_round_clear_eyes_are_no_sunglasses():
         ("eyes_hidden", SHUT, HEAD._replace(covered=(0.99, 0.99))),
         ("glare", UNREADABLE._replace(level=250.0), HEAD),
         ("turned_away", UNREADABLE, HEAD._replace(yaw=65)),
-        ("out_of_focus", UNREADABLE, HEAD),
+        ("eyes_hidden", UNREADABLE, HEAD),
     ],
 )
 def test_unknown_eyes_name_their_cause(cause, reading, head):
     eyes = measured(reading, reading, head)
     assert [(eye.state, eye.impairment) for eye in eyes] == [("unknown", cause)] * 2
+
+
+def test_only_a_blurred_face_is_out_of_focus():
+    eyes = measured(UNREADABLE, UNREADABLE, pixels=cv2.GaussianBlur(SHARP, (0, 0), 5))
+    assert [eye.impairment for eye in eyes] == ["out_of_focus"] * 2
+
+
+@pytest.mark.parametrize(("odds", "state"), [(-6, "open"), (-2, "unknown"), (3, "closed")])
+def test_beside_a_reflection_only_a_plain_reading_is_believed(odds, state):
+    eye, _ = measured(OPEN._replace(shut=odds), OPEN, pixels=SPOTTED)
+    assert (eye.state, eye.impairment) == (state, "glare" if state == "unknown" else None)
 
 
 @pytest.mark.parametrize("reading", [SHUT, UNREADABLE])
