@@ -138,14 +138,14 @@ class VisibilityRule:
             return
         alerts.end(t, BLOCKED)
         live, lost = alerts.live.get(UNSEEN), unseen.active or self._in_deficit
-        # Low lids in plain view are the closure rule's to judge, so they only keep the level.
-        level = 2 if last_low and lost and (not read or (live and live.level)) else None
+        level = 2 if last_low and lost else None
         if not (lost or self._needs_seat):
             if live is not None:  # The next spell has causes of its own.
                 alerts.end(t, UNSEEN)
                 self._causes_s.clear()
         elif live is not None:
-            alerts.set_level(t, UNSEEN, level, live.evidence)
+            # Low lids in plain view are the closure rule's to judge, so they only keep the level.
+            alerts.set_level(t, UNSEEN, live.level and level if read else level, live.evidence)
         elif not lost:
             alerts.start(t, UNSEEN, t, {"cause": NEEDS_SEAT})
         elif cause is not None:

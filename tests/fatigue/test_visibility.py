@@ -100,6 +100,17 @@ def test_a_long_wait_between_frames_is_reported(drive):
     assert drive.statuses[-1].coverage == pytest.approx(0.5, abs=0.03)
 
 
+def test_a_long_wait_does_not_name_the_next_spell(drive):
+    drive.awake(5).without_frames(3600).see(AWAKE, 1.5).see(NO_FACE, 10)
+    causes = [alert.evidence["cause"] for alert in drive.alerts(phase="start")]
+    assert causes == ["no_frames", "no_face"]
+
+
+def test_lids_that_fall_in_plain_view_do_not_make_the_warning_urgent(drive):
+    drive.see(NO_FACE, 10).see(AWAKE, 0.5).see(SHUT, 0.7).see(AWAKE, 3)
+    assert [alert.level for alert in drive.alerts()] == [None, None]
+
+
 @pytest.mark.parametrize("impairment", Impairment)
 def test_the_cause_is_why_the_eyes_cannot_be_read(impairment):
     drive = Drive().see(lids(None, impairment=impairment), 10)

@@ -13,7 +13,6 @@ import msgspec
 from edge.capture.pi.exposure import linear
 from edge.events import AlertKind
 from edge.frames import Pixels
-from edge.observations import EyeState
 from edge.unit.aim.live import Snapshot
 from edge.unit.aim.pictures import Place, around, eye_places
 
@@ -127,7 +126,7 @@ class Adviser:
 
 
 def _verdict(snapshot: Snapshot, region: Region) -> Advice | None:
-    status, seen = snapshot.status, snapshot.observation
+    status = snapshot.status
     unseen = snapshot.alerts.get(AlertKind.DRIVER_UNSEEN)
     if status and status.state == "standby":
         return STANDBY
@@ -137,9 +136,6 @@ def _verdict(snapshot: Snapshot, region: Region) -> Advice | None:
         return WAITING
     if status.picture == "no_face" and region != WHOLE:
         return NO_FACE_IN_SEAT
-    why = [eye.impairment for eye in seen.eyes if eye.state is EyeState.UNKNOWN]
-    if status.picture == "out_of_focus" and len(why) == 1 and why != [seen.flaw]:
-        return VERDICTS["one_eye_hidden"]  # The other is read. Whatever covers a lens is blurred.
     if status.picture != "good":
         return VERDICTS.get(status.picture, HIDDEN)
     return UNREAD if unseen and unseen.evidence.get("cause") == "no_blinks" else None
