@@ -81,6 +81,7 @@ VERDICTS = {
     "sideways": Advice("On its side", "Turn the camera until the eyes are level."),
 }
 """For each `picture` of the status but "good"."""
+COVERS = {VERDICTS[name] for name in ("one_eye_hidden", "eyes_hidden", "sunglasses")}
 
 
 class Adviser:
@@ -97,6 +98,10 @@ class Adviser:
         self._t, self._region = t, region
         if ASKEW in faults and not self._lasting.get(ASKEW):
             self._excused_until = t + TURN_ECHO_S
+        if verdict in COVERS:
+            self._covered_at = t
+        elif verdict == VERDICTS["out_of_focus"] and t - self._covered_at < PLACE_S:
+            verdict = self._verdict  # What hides an eye passes for blur now and then.
         if t >= self._excused_until or (eyes_seen and not verdict):
             self._verdict = verdict
         # A cover blurs the picture too, so the flaw is not added to the news of a hidden eye.
@@ -110,7 +115,7 @@ class Adviser:
 
     def _start(self, t: float, new_region: bool) -> None:
         self._t, self._watched_s, self._excused_until = t, 0.0, t + TURN_ECHO_S * new_region
-        self._verdict = WAITING
+        self._verdict, self._covered_at = WAITING, -inf
         self._levels: dict[Advice, float] = {}
         self._lasting: dict[Advice, bool] = {}
 

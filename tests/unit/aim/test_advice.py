@@ -127,6 +127,14 @@ def test_an_eye_that_is_hidden_by_a_turn_of_the_head_is_no_fault_of_the_camera(g
     assert (set(shown[:120]), shown[-1]) == ({"Well aimed"}, "One eye hidden")
 
 
+def test_a_hidden_eye_that_passes_for_blur_for_a_moment_is_not_told_to_refocus(good):
+    def picture(t):
+        return "out_of_focus" if 2 < t < 4.5 or t > 6 else "one_eye_hidden"
+
+    shown = followed(good, 10, lambda t: False, picture)
+    assert (set(shown[:85]), shown[-1]) == ({"One eye hidden"}, "Out of focus")
+
+
 def test_advice_goes_soon_after_the_camera_is_put_right(good):
     shown = followed(good, 14, lambda t: t < 10)
     assert (set(shown[:100]), set(shown[132:])) == ({"Seen from an angle"}, {"Well aimed"})
