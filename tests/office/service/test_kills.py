@@ -8,10 +8,12 @@ import time
 from collections import Counter
 
 import msgspec
+import pytest
 
 from edge.outputs.journal.reader import read_journal
 from tests.office.service.rig import UNITS, Depot, live, needs_mosquitto, soon
 
+VICTIMS = ("broker", "office", "both")
 KILLS = int(os.environ.get("LIDWATCH_KILLS", 3))
 PAUSE_S, AWAY_S = (0.05, 0.3) if KILLS == 3 else (0.4, 8.0)
 """Between sleeps; and the longest that the broker alone holds the records before it dies too."""
@@ -26,25 +28,21 @@ def drive(trucks, sleeps, stop):
 
 
 @needs_mosquitto
+@pytest.mark.timeout(240 + 10 * KILLS)
 def test_nothing_is_lost_or_counted_twice_and_every_episode_is_told(tmp_path, monkeypatch):
-    chance, sleeps, stop, office_kills = random.Random(KILLS), Counter(), threading.Event(), 0
+    chance, sleeps, stop = random.Random(KILLS), Counter(), threading.Event()
+    victims = [*VICTIMS, *chance.choices(VICTIMS, k=KILLS)][:KILLS]
+    office_kills = KILLS - victims.count("broker")
     with Depot(tmp_path, monkeypatch) as depot:
         trucks = {name: depot.truck(name, clips={"enabled": False}) for name in UNITS}
         road = threading.Thread(target=drive, args=[trucks, sleeps, stop])
         road.start()
         depot.callback(road.join)
         depot.callback(stop.set)
-        victims = [
-            "broker",
-            "office",
-            "both",
-            *chance.choices(["broker", "office", "both"], k=KILLS),
-        ]
-        for victim in victims[:KILLS]:
+        for victim in victims:
             time.sleep(chance.uniform(0.2, 1.0))  # The moment is what is random.
             if victim != "broker":
                 depot.kill(depot.office)
-                office_kills += 1
             if victim != "office":
                 time.sleep(chance.uniform(0, AWAY_S) * (victim == "both"))
                 depot.kill(depot.broker)
@@ -76,7 +74,8 @@ def test_nothing_is_lost_or_counted_twice_and_every_episode_is_told(tmp_path, mo
         soon(lambda: stored() == journalled() or time.sleep(0.1))
         soon(lambda: not depot.store.value("SELECT count(*) FROM notices WHERE sent IS NULL"))
         links = [re.search(r"id=\d+", n["message"])[0] for n in depot.far.notifications]
-        print(f"{KILLS} kills: {len(stored())} records and {sleeps.total()} episodes gave")
+        print(f"Killed: {Counter(victims)}")
+        print(f"{len(stored())} records and {sleeps.total()} episodes gave")
         print(f"{len(links)} notifications and {len(depot.far.alarms)} alarms in Traccar")
         assert len(set(links)) == sleeps.total() > 10
         # A kill between sending one and noting that it was sent repeats that one.
