@@ -10,7 +10,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
@@ -42,7 +42,7 @@ def _dozes(truck: Truck, first_s: float, shut_s: float) -> Iterator[float]:
         yield from truck.drives(300)
 
 
-STORIES = (
+STORIES: tuple[Callable[[Truck], Iterator[float]], ...] = (
     lambda truck: _dozes(truck, 6, 4.2),
     lambda truck: _dozes(truck, 45, 1.7),
     lambda truck: chain(truck.drives(5), truck.is_covered()),
