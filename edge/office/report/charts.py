@@ -28,11 +28,11 @@ class Curve(NamedTuple):
 class Axis:
     """Time across a chart's width."""
 
-    def __init__(self, span: Span, zero: float = 0.0) -> None:
+    def __init__(self, span: Span, zero: float = 0.0, most_ticks: int = MOST_TICKS) -> None:
         """Ticks fall on round numbers of seconds from `zero`."""
         self.start = span[0]
         self.seconds = max(span[1] - span[0], 1.0)
-        least = self.seconds / MOST_TICKS
+        least = self.seconds / most_ticks
         step = next((s for s in TICK_STEPS_S if s >= least), math.ceil(least / 86400) * 86400)
         first = math.ceil((self.start - zero) / step)
         last = math.floor((self.start + self.seconds - zero) / step)

@@ -55,7 +55,10 @@ class TimeFormat:
         if self.epoch is None:
             return charts.Axis(span)
         offset = self.period.local(self.epoch + span[0]).utcoffset()
-        return charts.Axis(span, -self.epoch - (offset.total_seconds() if offset else 0))
+        zero = -self.epoch - (offset.total_seconds() if offset else 0)
+        axis = charts.Axis(span, zero)
+        # Times with seconds are wider, and more of them would overlap on a phone.
+        return axis if axis.step >= 60 else charts.Axis(span, zero, most_ticks=3)
 
     def tick(self, t: float, axis: charts.Axis) -> str:
         if self.epoch is None:
