@@ -20,6 +20,8 @@ SETTLING_S, MOST_TENURE_S = 3.0, 60.0
 HOME_FOLLOWS_S = 30.0
 REACH, DRIVER_REACH = 1.2, 2.5
 """How far from a track a face may be found and be the same, in eye distances."""
+SUNK = 0.5
+"""In eye distances."""
 BACK_SEAT, ALIKE = 0.72, 0.8
 """Shares of the driver's size. A face under the first is a row further back."""
 TRAVELLING_S, MOST_BESIDE_S = 5.5, 15.0
@@ -90,10 +92,14 @@ class Cabin:
         inside = left <= x <= right and top <= y <= bottom
         return abs((x - left) / (right - left) * 2 - 1) if inside else math.inf
 
-    def clear(self) -> None:
-        """After a cut to another scene, anybody may be anywhere."""
-        if not (self.alarming or self.moving):  # A slump can change most of the picture too.
-            self._occupants, self._cut = [self.driver] if self.driver else [], True
+    def note_new_scene(self, heads: list[Head]) -> None:
+        """After a cut, anybody may be anywhere. But a slump can change most of the picture too."""
+        driver = self.driver
+        if driver is None or self.alarming or self.moving:
+            return
+        sank = (driver.track.bridge - driver.home).imag > SUNK * driver.usual_size
+        if not (sank or any(known and known.beside_s for known in self._match(heads))):
+            self._occupants, self._cut = [driver], True
 
     def note_driver(self, dt: float) -> None:
         """Call for each frame in which the driver was followed."""

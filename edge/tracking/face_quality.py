@@ -111,7 +111,7 @@ class ClarityWatch:
         # Averaging several pixels into a cell lessens their noise.
         noise = _noise(pixels[_box(eyes)]) / max(abs(step), 1)
         detail = cv2.norm(softer, cv2.blur(softer, (15, 15)), cv2.NORM_L1) / softer.size
-        unreadable = self._unreadable(cv2.convertScaleAbs(softer), (eyes[1] - bridge) / step)
+        unreadable = self._unreadable(softer.round().astype(np.uint8), (eyes[1] - bridge) / step)
         self._softness += (unreadable - self._softness) / looks
         self._contrast += (detail / math.hypot(noise, LEAST_NOISE) - self._contrast) / looks
         if abs(axis) < SMALLEST_CLEAR:

@@ -61,7 +61,7 @@ class Finder:
                 found = self._try_turned_camera(pixels, found)
             heads = [head for _, head in found]
             if heads and absent_s < CUT_WITHIN_S and self._scene.has_changed(pixels):
-                cabin.clear()
+                cabin.note_new_scene(heads)
             cabin.note_faces(heads, t)
             self.view = View.CLEAR if heads else obstruction(pixels)
         for _, bridge, axis in pairs:

@@ -9,8 +9,8 @@ from edge.tracking.search import overlap
 from edge.tracking.track import TrackState
 
 
-def face(x, size=70):
-    return Head(complex(x - size / 2, 200), complex(x + size / 2, 200), complex(size), score=8.0)
+def face(x, size=70, y=200):
+    return Head(complex(x - size / 2, y), complex(x + size / 2, y), complex(size), score=8.0)
 
 
 def cabin_after(*spells, cut_at=None, region=(0.0, 0.0, 1.0, 1.0), **since):
@@ -29,7 +29,7 @@ def cabin_after(*spells, cut_at=None, region=(0.0, 0.0, 1.0, 1.0), **since):
                     track.place(own, t)
                     cabin.note_driver(0.2)
             if t == cut_at:
-                cabin.clear()
+                cabin.note_new_scene(others)
             cabin.note_faces(others, t)
     return cabin
 
@@ -51,6 +51,13 @@ def test_nor_does_one_while_the_driver_is_hidden_or_just_back():
     story = [(2, DRIVER), (2, DRIVER, LARGER_PASSENGER), (60, LARGER_PASSENGER)]
     assert followed(*story) is None
     assert followed(*story, (0.2, DRIVER, LARGER_PASSENGER)) == DRIVER
+
+
+def test_a_slump_that_changes_the_whole_picture_is_no_cut():
+    behind = face(850, 45)
+    assert followed((9, DRIVER), (1, behind), cut_at=9) == behind
+    assert followed((9, DRIVER, behind), (5, behind), cut_at=9) is None
+    assert followed((8.8, DRIVER), (0.2, face(250, y=255)), (5, behind), cut_at=9) is None
 
 
 def test_a_stranger_stands_in_after_two_seconds_and_gives_the_seat_back_at_once():
@@ -100,7 +107,7 @@ def test_time_out_of_view_is_no_evidence_of_a_new_driver_but_another_face_is():
 
 def test_a_passenger_seated_by_a_false_cut_gives_the_seat_back():
     driver, passenger = face(500, 65), face(750, 60)
-    story = [(10, driver, passenger), (1, passenger)]
+    story = [(10, driver), (1, passenger)]
     assert followed(*story, cut_at=10) == passenger
     assert followed(*story, (0.2, driver, passenger), cut_at=10) == driver
 
