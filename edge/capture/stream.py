@@ -22,6 +22,7 @@ from edge.threads.background import BackgroundPart
 
 READ_S, KEY_FRAME_S = 3.0, 15.0
 """How long to wait for any data, and for a picture: some cameras send a key frame every 10 s."""
+OPTIONS_VARIABLE = "OPENCV_FFMPEG_CAPTURE_OPTIONS"
 FFMPEG_OPTIONS = (
     f"rtsp_flags;prefer_tcp|allowed_media_types;video|timeout;{READ_S * 1e6:.0f}|fpsprobesize;0"
     "|analyzeduration;12000000|probesize;20000000"
@@ -70,7 +71,7 @@ class Receiver(BackgroundPart):
     def __init__(self, url: str, name: str) -> None:
         self.name = name
         super().__init__()
-        os.environ.setdefault("OPENCV_FFMPEG_CAPTURE_OPTIONS", FFMPEG_OPTIONS)
+        os.environ.setdefault(OPTIONS_VARIABLE, FFMPEG_OPTIONS)
         timeouts = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, round(1000 * KEY_FRAME_S)]
         self._by_http = url.startswith("http")
         # OpenCV 4.11 never recovers from a read that timed out, and RTSP may open with no picture.
@@ -179,6 +180,8 @@ class Stream(FrameSource):
     def close(self) -> None:
         self._receiver.abandon()
         self._receiver.join(time.monotonic() + READ_S)
+        if os.environ.get(OPTIONS_VARIABLE) == FFMPEG_OPTIONS:
+            del os.environ[OPTIONS_VARIABLE]  # A file opened later could get a wrong frame rate.
 
     def _next_burst(self, last: float) -> list[Arrival]:
         """The frames that have come: usually one, and none if the camera is silent."""

@@ -33,8 +33,7 @@ class Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        module = "stills" if cmd_name == "locate" else cmd_name
-        return import_module(f"edge.cli.{module}").command if cmd_name in COMMANDS else None
+        return import_module(f"edge.cli.{cmd_name}").command if cmd_name in COMMANDS else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

@@ -17,7 +17,7 @@ from edge.observations import Observation
 from edge.outputs.taps import Tap
 from edge.outputs.video.recorder import Recorder
 from edge.unit.pipeline import Pipeline
-from edge.unit.sources import is_trace
+from edge.unit.sources import need_pictures
 
 log = logging.getLogger(__name__)
 
@@ -50,8 +50,7 @@ def command(out: Path, config: Path | None, seconds: float | None, **flags: obje
 
 @contextmanager
 def recording(out: Path, source: str) -> Iterator[Recorder]:
-    if is_trace(source):
-        raise InputError(f"{source}: an eyelid trace has no pictures")
+    need_pictures(source)
     with Recorder(out, source_kind(source)) as recorder:
         yield recorder
     if not recorder.frames:

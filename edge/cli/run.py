@@ -62,7 +62,7 @@ def command(
     from edge.unit.pipeline import Pipeline
     from edge.unit.service import has_runtime_folder
     from edge.unit.service.last_good import choose_settings
-    from edge.unit.sources import is_trace
+    from edge.unit.sources import need_pictures
 
     settings = chosen_settings(choose_settings(config), **flags)
     live = source_kind(settings.source) == "camera"
@@ -95,8 +95,7 @@ def command(
         if annotate:
             from edge.outputs.video.drawing import AnnotatedVideo
 
-            if is_trace(settings.source):
-                raise InputError(f"{settings.source}: an eyelid trace has no pictures to annotate")
+            need_pictures(settings.source)
             video = AnnotatedVideo(annotate, live, None if live else Path(settings.source))
             pipeline.taps.append(stack.enter_context(video))
         if view:

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from typing import Literal
 
-import numpy as np
-
 from edge.capture.source import FrameSource
 from edge.feedback import CaptureHint
 from edge.frames import Frame, Light, Pixels
@@ -33,7 +31,7 @@ class SimulatedCab(FrameSource):
     ) -> None:
         """`size` is (width, height). Unless `labelled`, frames say ALTERNATING, as a video's do."""
         self.script, self.size, self.fps = script, size, fps
-        self.frame_count = self._slots = round(script.seconds * fps)
+        self.frame_count: int = round(script.seconds * fps)
         self._turns = {"steady": (), "alternating": (Light.BRIGHT, Light.DARK)}[lighting]
         self._seed, self._labelled, self._hint = seed, labelled, CaptureHint()
 
@@ -44,22 +42,14 @@ class SimulatedCab(FrameSource):
         return (frame for frame, _ in self.shots())
 
     def shots(self) -> Iterator[tuple[Frame, Truth]]:
-        """Each frame with its truth. After a dropped frame `t` jumps and `index` does not."""
         self._hint = CaptureHint()
-        luck = np.random.default_rng(self._seed)
-        index = 0
-        for slot in range(self._slots):
-            t = slot / self.fps
-            if luck.random() >= self.script.timeline.value("dropped", t):
-                pixels, label, truth = self._shoot(slot)
-                yield Frame(pixels, t, index, label), truth
-                index += 1
+        return map(self._shoot, range(self.frame_count))
 
-    def _shoot(self, slot: int) -> tuple[Pixels, Light, Truth]:
-        light = self._light(slot)
-        pixels, truth = self._render(slot / self.fps, light)
+    def _shoot(self, slot: int) -> tuple[Frame, Truth]:
+        t, light = slot / self.fps, self._light(slot)
+        pixels, truth = self._render(t, light)
         known = self._labelled or light is Light.STEADY
-        return pixels, light if known else Light.ALTERNATING, truth
+        return Frame(pixels, t, slot, light if known else Light.ALTERNATING), truth
 
     def _light(self, slot: int) -> Light:
         if not self._turns or self._hint.standby:

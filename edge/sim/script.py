@@ -169,11 +169,6 @@ class Script:
         self.timeline.hold(at, seconds, 0.1, lens_covered=1)
         return self
 
-    def drops_frames(self, at: float = 0, seconds: float = inf, share: float = 1) -> Self:
-        """Lose this share of the frames, at random."""
-        self.timeline.hold(at, seconds, dropped=share)
-        return self
-
     def says(self, at: float, caption: str) -> Self:
         """Tell a viewer what is happening from now on."""
         self._captions = sorted([*self._captions, (at, caption)])

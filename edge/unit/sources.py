@@ -14,6 +14,11 @@ def is_trace(name: str) -> bool:
     return named_so and not is_stream(name)
 
 
+def need_pictures(name: str) -> None:
+    if is_trace(name):
+        raise InputError(f"{name}: an eyelid trace has no pictures")
+
+
 def check_source(name: str) -> None:
     """A missing file may be a mistyped address. After this, a file's name is safe to show."""
     if source_kind(name) != "file":
@@ -46,8 +51,7 @@ def open_source(settings: Settings) -> FrameSource:
 
         return Webcam(name, settings.camera, light, settings.pixel_aspect)
     check_source(name)
-    if is_trace(name):
-        raise InputError(f"{name}: an eyelid trace has no pictures")
+    need_pictures(name)
     from edge.capture.recording import Recording, is_recording
     from edge.capture.video import VideoFile
 

@@ -3,20 +3,14 @@
 import math
 import time
 from collections.abc import Callable
-from typing import Self
 
 from gpiozero import Factory, InputDevice
 
 from edge.capture.pi.pins import claiming, open_pin_factory
-from edge.settings import Settings
 from edge.settings.hardware import IgnitionSettings
 from edge.threads.background import Part
 
 POLL_S = 0.05
-
-
-def open_ignition(settings: Settings) -> "Ignition":
-    return Ignition(settings.ignition, open_pin_factory)
 
 
 class Ignition(Part):
@@ -27,7 +21,7 @@ class Ignition(Part):
     def __init__(
         self,
         settings: IgnitionSettings,
-        open_pins: Callable[[], Factory],
+        open_pins: Callable[[], Factory] = open_pin_factory,
         now: Callable[[], float] = time.monotonic,
     ) -> None:
         self._off_delay = settings.off_delay_s
@@ -63,9 +57,3 @@ class Ignition(Part):
         pin, self._off_input = self._off_input, None
         if pin:
             pin.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.finish()

@@ -23,9 +23,9 @@ class VehicleInputs(Parts):
                 if part := self.attempt(name, start):
                     self.parts.append(part)
             if live and settings.ignition.pin is not None:
-                from edge.vehicle.ignition import open_ignition
+                from edge.vehicle.ignition import Ignition
 
-                if ignition := self.attempt("ignition", partial(open_ignition, settings)):
+                if ignition := self.attempt("ignition", partial(Ignition, settings.ignition)):
                     self.parts.append(ignition)
                     self.vehicle.ignition = lambda: ignition.on
         except LidwatchError:

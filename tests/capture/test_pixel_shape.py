@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 from edge.capture.pixel_shape import Stretch
 from edge.capture.video import VideoFile
-from edge.cli import stills
+from edge.cli import locate
 from edge.frames import Light
 from edge.settings import Settings
 from edge.unit.pipeline import Pipeline
@@ -75,10 +75,10 @@ def test_the_fields_of_an_interlaced_picture_are_never_mixed():
 def test_locate_follows_the_setting(nap, tmp_path, monkeypatch):
     with VideoFile(nap) as video:
         whole = next(iter(video)).pixels
-    monkeypatch.setattr(stills, "_print", (lines := []).append)
+    monkeypatch.setattr(locate, "_print", (lines := []).append)
     for width in (480, 240):
         (config := tmp_path / "a.toml").write_text(f"pixel_aspect = {480 / width}")
         cv2.imwrite(still := str(tmp_path / "a.png"), cv2.resize(whole, (width, 360)))
-        CliRunner().invoke(stills.command, [still, "--config", str(config)])
+        CliRunner().invoke(locate.command, [still, "--config", str(config)])
     before, after = ([eye.x for eye in line["faces"][0]["eyes"]] for line in lines)
     assert after == pytest.approx([x / 2 for x in before], abs=1.5)

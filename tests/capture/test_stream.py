@@ -1,6 +1,7 @@
 import io
 import json
 import math
+import os
 import queue
 import subprocess
 import threading
@@ -15,7 +16,14 @@ import pytest
 from edge.capture.decoder import Decoder
 from edge.capture.live import PictureCheck
 from edge.capture.pixel_shape import NO_STRETCH
-from edge.capture.stream import KEY_FRAME_S, Arrival, Stream, StreamClock, timed_evenly
+from edge.capture.stream import (
+    KEY_FRAME_S,
+    OPTIONS_VARIABLE,
+    Arrival,
+    Stream,
+    StreamClock,
+    timed_evenly,
+)
 from edge.errors import InputError
 from edge.events import Alert
 from edge.frames import Frame, Light
@@ -184,6 +192,12 @@ def test_a_refused_password_is_a_fault_while_time_goes_on(monkeypatch):
     with http_camera(lambda request: request.send_error(403)) as stream:
         assert isinstance(next(stream.watch()), float)
         assert "password" in stream.fault()
+
+
+def test_a_closed_camera_leaves_no_options_behind_for_video_files():
+    with http_camera(mjpeg(cycle([jpeg(90)]), fps=100)) as stream:
+        next(iter(stream))
+    assert OPTIONS_VARIABLE not in os.environ
 
 
 def test_a_video_file_on_the_web_never_passes_for_a_camera(tmp_path):

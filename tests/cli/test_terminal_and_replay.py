@@ -35,6 +35,17 @@ def test_a_terminal_gets_a_few_lines_in_words(trace):
     assert "Ended after 210 frames" in lines[3]
 
 
+def test_a_video_whose_events_go_to_a_file_shows_progress_and_gives_the_cursor_back(nap):
+    screen, terminal = pty.openpty()
+    command, environment = [*COMMAND, "run", "--source", nap], os.environ | {"TERM": "xterm"}
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=terminal, env=environment)
+    os.close(terminal)
+    with os.fdopen(screen, "rb") as file:
+        shown = file.read1(100_000)
+    assert b"Judging" in shown and b"\x1b[?25h" in shown
+    assert done.returncode == 0 and b"Judging" not in done.stdout
+
+
 def test_a_cause_from_a_file_cannot_drive_the_terminal():
     fault = Alert(61, AlertKind.HARDWARE_FAULT, "start", evidence={"cause": "\x1b]0;x\a\nend"})
     assert ReadableLines()(fault).endswith(b" ]0;x  end\n")

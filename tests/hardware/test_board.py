@@ -14,7 +14,7 @@ from edge.capture.pi.health import measure_health
 from edge.errors import HardwareError
 from edge.settings import Settings
 from edge.settings.hardware import IgnitionSettings
-from edge.vehicle.ignition import Ignition, open_ignition
+from edge.vehicle.ignition import Ignition
 from tests.hardware.virtual_clock import VirtualClock
 
 
@@ -132,8 +132,7 @@ def test_the_ignition_is_slow_to_go_off_and_quick_to_come_on(off_level):
 
 
 def test_without_a_pin_the_ignition_is_unknown():
-    with open_ignition(Settings()) as ignition:
-        assert ignition.on is None
+    assert Ignition(Settings().ignition).on is None
 
 
 @pytest.mark.parametrize(

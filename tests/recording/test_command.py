@@ -13,6 +13,7 @@ from edge.capture.recording import Recording
 from edge.cli import main
 from edge.frames import Light
 from tests.recording.helper import contents, noise_frames, write
+from tests.sim import staging
 
 SAMPLE = Path(__file__).with_name("format-1.tar")
 WITH_SMALL_FILES = """
@@ -39,9 +40,9 @@ def judgements(result):
 def test_a_recorded_drive_replays_to_the_same_events(lidwatch, tmp_path, monkeypatch):
     """A blink, a microsleep and dropped frames; then sunrise, at which the monitor changes the
     light, so that the recording is right only if the monitor steered it."""
-    script = sim.Script(6, sim.Person().blink(0.5).shuts_eyes(1, 1.3))
+    script = staging.Script(6, staging.Person().blink(0.5).shuts_eyes(1, 1.3))
     script.sunlight(2.8).drops_frames(share=0.05)
-    cab = sim.SimulatedCab(script, (320, 240), fps=30)
+    cab = staging.SimulatedCab(script, (320, 240), fps=30)
     monkeypatch.setattr(sim, "SimulatedCab", lambda _: cab)
 
     live = judgements(lidwatch("run", "--source", "sim", "--frames"))

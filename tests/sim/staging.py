@@ -4,13 +4,14 @@ Its Person, Script and SimulatedCab stand in for those of edge.sim.
 """
 
 from dataclasses import dataclass, replace
+from itertools import count
 
 import cv2
 import numpy as np
 
 from edge import sim
 from edge.errors import InputError
-from edge.frames import Light
+from edge.frames import Frame, Light
 from edge.sim import raster, render, sheets
 from edge.sim.body import PIVOT
 from edge.sim.figure import Figure, draw, draw_upright
@@ -50,6 +51,11 @@ class Script(sim.Script):
         self.timeline.hold(at, seconds, 0.2, daylight=0)
         return self
 
+    def drops_frames(self, at=0, seconds=np.inf, share=1):
+        """Lose this share of the frames, at random. Then `t` jumps and `index` does not."""
+        self.timeline.hold(at, seconds, dropped=share)
+        return self
+
 
 class SimulatedCab(sim.SimulatedCab):
     """`lighting` may also be "interlaced". Then `bright_first` and the truth tell of row 0."""
@@ -60,6 +66,12 @@ class SimulatedCab(sim.SimulatedCab):
         super().__init__(script, size, fps, lighting, **options)
         self._turns = self._turns if bright_first else self._turns[::-1]
 
+    def shots(self):
+        luck, indices = np.random.default_rng(self._seed), count()
+        for frame, truth in super().shots():
+            if luck.random() >= self.script.timeline.value("dropped", frame.t):
+                yield replace(frame, index=next(indices)), truth
+
     def _shoot(self, slot):
         if not self._interlaced:
             return super()._shoot(slot)
@@ -68,7 +80,7 @@ class SimulatedCab(sim.SimulatedCab):
         pixels, truth = self._render(t, Light.BRIGHT)
         dark, _ = self._render(t + (0.5 if bright_first else -0.5) / self.fps, Light.DARK)
         pixels[int(bright_first) :: 2] = dark[int(bright_first) :: 2]
-        return pixels, Light.INTERLACED, replace(truth, light=self._turns[0])
+        return Frame(pixels, t, slot, Light.INTERLACED), replace(truth, light=self._turns[0])
 
 
 class StagedFigure(Figure):

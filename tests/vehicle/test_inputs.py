@@ -141,7 +141,8 @@ def test_text_that_is_no_id_signs_the_last_driver_out(text):
 
 def test_the_ignition_pin_is_part_of_the_state(start, monkeypatch):
     pins = MockFactory()
-    monkeypatch.setattr("edge.vehicle.ignition.open_pin_factory", lambda: pins)
+    monkeypatch.setenv("GPIOZERO_PIN_FACTORY", "mock")
+    monkeypatch.setattr("edge.capture.pi.pins._mock_factory", lambda: pins)
     outputs = start(ignition={"pin": 24, "off_level": "low", "off_delay_s": 0})
     assert outputs.vehicle().ignition is True
     pins.pin(24).drive_low()

@@ -43,8 +43,9 @@ def check_pins(settings: Settings, open_pins: Callable[[], Factory]) -> Iterator
             LedPins(leds, open_pins()).close()
             yield Finding("pins", "ok", f"GPIO {' and '.join(map(str, leds))} can be switched")
         if settings.ignition.pin is not None:
-            with Ignition(settings.ignition, open_pins) as ignition:
-                level = "off" if ignition.reads_off else "on"
+            ignition = Ignition(settings.ignition, open_pins)
+            level = "off" if ignition.reads_off else "on"
+            ignition.finish()
             measured = f"GPIO {settings.ignition.pin} reads {level}"
             remedy = "Turn the ignition on. If it is already on, change ignition.off_level"
             yield judged("ignition", level == "on", measured, remedy)
