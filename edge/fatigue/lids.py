@@ -87,7 +87,7 @@ class Lids:
         apart = one is not left or other is not right
         if one.weight and one.blinks_missed < LONE_BLINKS:
             # Lids move together, unless each is sure of a wink. One open eye is awake.
-            opener = min(one.odds, other.odds)
+            opener = min(one.odds * min(one.weight, 1), other.odds * min(other.weight, 1))
             if opener <= -SURE and max(one.odds, other.odds) >= SURE:
                 odds, apart = opener, True
             else:

@@ -40,6 +40,10 @@ def test_the_near_eye_of_a_turned_head_counts_for_more():
     assert states(left, right, HEAD._replace(yaw=-35)) == ["open", "open"]
 
 
+def test_the_far_eye_of_a_turned_head_proves_no_wink():
+    assert states(SHUT, OPEN._replace(shut=-3.0), HEAD._replace(yaw=30)) == ["closed", "closed"]
+
+
 def test_open_needs_evidence():
     even = LOW._replace(shut=-0.1)
     assert states(even, even) == ["unknown", "unknown"]
