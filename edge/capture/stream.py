@@ -56,10 +56,13 @@ class StreamClock:
         self.falls_behind = False
         """Frames keep coming late, for longer than a burst after a stall would last."""
         self._least_lag, self._last, self._late_from = math.inf, 0.0, math.inf
+        self._stamp = -math.inf
 
     def taken(self, now: float, stamp: float) -> float:
+        if stamp <= self._stamp:  # A stamp was damaged, or the camera has set its clock.
+            self._least_lag = math.inf
         self._least_lag = min(now - stamp, self._least_lag + CLOCK_DRIFT * (now - self._last))
-        self._last, taken = now, stamp + self._least_lag
+        self._last, self._stamp, taken = now, stamp, stamp + self._least_lag
         self._late_from = min(self._late_from, stamp) if now - taken > LONGEST_LAG_S else math.inf
         self.falls_behind = stamp - self._late_from > READ_S
         return taken

@@ -161,6 +161,15 @@ def test_a_burst_with_stamps_keeps_the_cameras_own_times():
     assert taken == pytest.approx(100 + np.arange(91) / 30, abs=0.005)
 
 
+@pytest.mark.parametrize("jump", [-3600, -2, 2, 3600])
+@pytest.mark.parametrize("lasts", [1, math.inf], ids=["one stamp", "for good"])
+def test_a_jump_in_the_cameras_stamps_moves_no_frame_and_is_no_fault(jump, lasts):
+    clock = StreamClock()
+    for n in range(300):
+        taken = clock.taken(n / 30, 5000 + n / 30 + jump * (0 <= n - 60 < lasts))
+        assert taken == pytest.approx(n / 30) and not clock.falls_behind
+
+
 def test_no_flipped_bit_in_a_jpegs_header_gives_a_wrong_size_or_an_error():
     good, check = jpeg(90), PictureCheck("a camera")
     for bit in range(8 * good.index(b"\xff\xda")):
