@@ -9,6 +9,7 @@ import os
 import queue
 import socket
 import threading
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -61,7 +62,7 @@ class Feed(Tap):
         self._settings, self._set_seat = settings, set_seat
         self._alerts: dict[AlertKind, Alert] = {}
         self._clients: set[queue.SimpleQueue[tuple[Moment, Frame | None] | None]] = set()
-        self._joining: queue.SimpleQueue[queue.SimpleQueue] = queue.SimpleQueue()
+        self._joining: deque[queue.SimpleQueue] = deque()
         self._listener = socket.socket(socket.AF_UNIX)
 
     def __enter__(self) -> Self:
@@ -87,8 +88,8 @@ class Feed(Tap):
             self._offer(client, frame, observation, events)
         if len(events) > 1:
             follow_alerts(self._alerts, events)
-        if not self._joining.empty():
-            self._clients.add(client := self._joining.get())
+        if self._joining:
+            self._clients.add(client := self._joining.popleft())
             self._offer(client, frame, observation, [events[0], *self._alerts.values()])
 
     def _offer(
@@ -113,7 +114,7 @@ class Feed(Tap):
         on_trial = False
         with link, suppress(OSError, EOFError, msgspec.DecodeError):
             link.send_bytes(_encode(self._settings))
-            self._joining.put(client)
+            self._joining.append(client)
             for moment, frame in iter(client.get, None):
                 while link.poll():
                     request = link.recv_bytes(1000)

@@ -165,7 +165,7 @@ class PiCamera(FrameSource):
         """Until there is a capture."""
         try:
             while not self._captures:
-                self._clock.take(self._wake_ups, timeout)
+                self._clock.take(self._wake_ups, timeout=timeout)
         except queue.Empty:
             self._stalled = True
             silent = f"the camera has sent no frame for {timeout:g} s: check its ribbon cable"

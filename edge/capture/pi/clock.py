@@ -6,9 +6,6 @@ import queue
 import threading
 import time
 from collections.abc import Callable
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 STROBE_PRIORITY = 10
 
@@ -16,14 +13,12 @@ STROBE_PRIORITY = 10
 class Clock:
     now = staticmethod(time.monotonic)
     """Seconds on CLOCK_MONOTONIC, which also stamps the camera's frames."""
+    take = staticmethod(queue.SimpleQueue.get)
+    """A queue's next item within `timeout`, or queue.Empty."""
 
     def repeat(self, step: Callable[[], float | None]) -> None:
         """Call `step` in the background at each time it asks for, until it returns None."""
         threading.Thread(target=self._run, args=(step,), name="strobe", daemon=True).start()
-
-    def take(self, items: "queue.SimpleQueue[Item]", timeout: float) -> Item:
-        """The next item, or queue.Empty."""
-        return items.get(timeout=timeout)
 
     def _run(self, step: Callable[[], float | None]) -> None:
         # The service may do this. Anyone else gets more late pulses, which are labelled as such.
