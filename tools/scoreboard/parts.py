@@ -53,7 +53,7 @@ PARTS = {
     "fairface": Part(lambda: faces.stills(list(faces.fairface())), singly(faces.score_fairface)),
     "bioid": Part(lambda: faces.stills(faces.held_out("bioid")), singly(faces.score_bioid)),
     "covers": Part(covers.cover_trials, singly(covers.score_cover)),
-    "reports": Part(reports.report_trials, singly(reports.score_report)),
+    "reports": Part(reports.REPORTS.keys, singly(reports.score_report)),
     "conversions": Part(videos.conversion_trials, videos.score_conversions),
     "faults": Part(reports.fault_trials, singly(reports.score_fault)),
     "campaign": Part(campaign.campaign_trials, singly(campaign.score_campaign)),

@@ -24,14 +24,12 @@ def draw(seed: int) -> list[str]:
 def campaign_trials() -> Iterator[Trial]:
     people = grafts.sleepers()
     for seed in range(DRAWS):
-        sleeper, faults = people[seed % len(people)], draw(seed)
-        for who in ("asleep", "awake"):
-            frames = partial(
-                staged, sleeper, faults, Stage(ONSET_S, who == "asleep", seed), ASLEEP_S
-            )
-            brief = who == "awake"  # A sleep is played out, since its alarm might end too soon.
-            way, speed = f"draw {seed:03} {who}: {' + '.join(faults)}", (90, None)[seed // 4 % 2]
-            yield Trial(sleeper.file, way, frames, brief, speed_kmh=speed)
+        sleeper, faults, speed = people[seed % len(people)], draw(seed), (90, None)[seed // 4 % 2]
+        for who, asleep in (("asleep", True), ("awake", False)):
+            frames = partial(staged, sleeper, faults, Stage(ONSET_S, asleep, seed), ASLEEP_S)
+            way = f"draw {seed:03} {who}: {' + '.join(faults)}"
+            # A sleep is played out, since its alarm might end too soon.
+            yield Trial(sleeper.file, way, frames, ends_at_alarm=not asleep, speed_kmh=speed)
 
 
 def passed_in_silence(run: Run) -> bool:

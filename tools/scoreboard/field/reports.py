@@ -18,28 +18,20 @@ from tools.scoreboard.videos import labels, played
 
 SLEEPER, SHUT = "clips/eyes_shut.mp4", (4.4, 8.85)
 OPEN_FRAME, EYES = 86, np.array([[218.0, 420.0], [357.0, 415.0]])
-AWAKE, SWINGING, HEAVY_LIDS = (
-    "clips/awake_expressions.mp4",
-    "clips/head_swings.mp4",
-    "drives/p31_1.mp4",
-)
-BLINKER = "blinks/000001M_FNN.avi"
+HEAVY_LIDS, BLINKER = "drives/p31_1.mp4", "blinks/000001M_FNN.avi"
 
 
 def worn(what: str) -> Frames:
     """Drawn on the sleeper's open frame, and moved with his nose."""
     frames = clip(SLEEPER)
-    face, size = frames[OPEN_FRAME][1], math.dist(*EYES)
-    x, y = EYES.mean(axis=0)
+    face, size, (x, y) = frames[OPEN_FRAME][1], math.dist(*EYES), EYES.mean(axis=0)
     layer, mask = face, ovals(face.shape, EYES[:1], size)
     if what == "an eye patch":
         layer = np.full_like(face, 10)
     elif what == "a striped mask":
         down, across = np.indices(face.shape)
         layer = np.where(down // (0.12 * size) % 2, 235, 15).astype(np.uint8)
-        mask = ((abs(down - y - 1.1 * size) < 0.8 * size) & (abs(across - x) < 1.1 * size)).astype(
-            "f4"
-        )
+        mask = np.float32((abs((down - y) / size - 1.1) < 0.8) & (abs(across - x) < 1.1 * size))
     nose = np.s_[round(y + 0.2 * size) : round(y + size), round(x - size / 2) : round(x + size / 2)]
     for t, pixels in frames:
         moved = cv2.phaseCorrelate(face[nose] * 1.0, pixels[nose] * 1.0)[0]
@@ -69,8 +61,8 @@ def one_closure(run: Run) -> bool:
 
 REPORTS: dict[Trial, Callable[[Run], bool]] = {
     played(SLEEPER): sleeps,
-    played(AWAKE): lambda run: not run.alerts,
-    played(SWINGING): lambda run: not rules.false_alarms(run, [(11.5, 15)]),
+    played("clips/awake_expressions.mp4"): lambda run: not run.alerts,
+    played("clips/head_swings.mp4"): lambda run: not rules.false_alarms(run, [(11.5, 15)]),
     played(HEAVY_LIDS): one_closure,
     Trial(SLEEPER, "under a flickering lamp", lambda: flickering(clip(SLEEPER), 0.02)): (
         lambda run: sleeps(run) and not run.starts(*FAULTS)
@@ -84,10 +76,6 @@ REPORTS: dict[Trial, Callable[[Run], bool]] = {
         for what in ("a striped mask", "an eye patch", "one eye held open")
     },
 }
-
-
-def report_trials() -> Iterator[Trial]:
-    return iter(REPORTS)
 
 
 def score_report(board: Board, trial: Trial, run: Run) -> None:
