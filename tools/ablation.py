@@ -12,12 +12,10 @@ import shutil
 import time
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from edge.capture.video import VideoFile
 from edge.frames import Frame
 from edge.infrared import NO_PUPILS, InfraredTracker, pairing, pupil_tracker, regions, verification
 from edge.kernels import Floats, kernel
@@ -28,7 +26,7 @@ from edge.office.evaluate.run import summarise
 from edge.sim import Person, Script, SimulatedCab
 from edge.visible import PupilLocator, locator
 from tools import mesh
-from tools.data import BUILD, ROOT, data_folder, load_mesh
+from tools.data import BUILD, ROOT, data_folder, load_mesh, read_video
 from tools.relight import relight
 
 WITHIN, OPEN_GAP = 0.05, 0.07
@@ -71,7 +69,7 @@ def best_detection(
     return complex(x - len(cloud) // 2, y - len(cloud) // 2), 0.5
 
 
-def accepting_models() -> tuple[Floats, Floats]:
+def accepting_models(models: str) -> tuple[Floats, Floats]:
     """Every patch gets the log odds of a fair eye or face."""
     model = np.zeros((2, 2, 256), np.float32)
     model[0, -1, 0] = 3
@@ -111,9 +109,9 @@ def night(look: int, clutter: bool = False, squint: bool = False, **traits: Any)
 
 
 def real_clip(name: str, relit: bool) -> Drive:
-    points = load_mesh(name)["points"]
-    with VideoFile(data_folder() / "clips" / name) as video:
-        frames = [frame for frame in islice(video, len(points)) if frame.t < CLIP_S]
+    path = data_folder() / "clips" / name
+    points, shots = load_mesh(path)["points"], enumerate(read_video(path))
+    frames = [Frame(pixels, t, index) for index, (t, pixels) in shots if t < CLIP_S]
     eyes, gaps = mesh.eye_centres(points)[: len(frames)], mesh.lid_gaps(points)[: len(frames)]
     pupils = np.where((gaps > OPEN_GAP).all(axis=1, keepdims=True), eyes @ [1, 1j], np.nan)
     return Drive(list(relight(frames, eyes, gaps)) if relit else frames, pupils, CLIPS[name])

@@ -54,7 +54,7 @@ if __name__ == "__main__":
     if missing := [folder for folder in folders if not folder.is_dir()]:
         sys.exit(f"{missing[0]} is not a folder")
     if os.environ.get("LIDWATCH_DATA") or not folders:
-        folders += [data_folder() / name for name in data.VIDEO_SETS]
+        folders += [data_folder() / name for name in (*data.VIDEO_SETS, "clips")]
         for name in data.FACE_SETS:
             if (data_folder() / name).is_dir() and not mesh_path(name).exists():
                 label(name)

@@ -73,6 +73,7 @@ def main() -> None:
     for folder in (recipe.out, recipe.work):
         folder.mkdir(parents=True, exist_ok=True)
     for name, trainer in TRAINERS.items():
+        torch.manual_seed(1)
         if name in chosen.steps:
             trainer.fit(fitting.Stage(recipe, name, int(chosen.steps[name] or 0)))
         else:

@@ -73,8 +73,8 @@ def photographed(pictures: Tensor, labels: Tensor) -> fitting.Batch:
     centre, turn = torch.view_as_complex(torch.randn(2, count, 2))
     centre *= error / (centre.abs() * error / 0.2).clamp(min=1)
     axis, facing = (0.1 * turn).exp(), 1 - 2 * (torch.rand(count) < WRONG_SIDE)
-    axis *= 1 + camera.sometimes(count, 0.2, 0, 0.45)  # Strong lenses shrink an eye.
-    flatter = 1 + camera.sometimes(count, 0.35, -0.1, 0.35)  # Narrower, open or shut alike.
+    axis *= 1 + camera.sometimes(count, 0.12, 0, 0.4)  # Strong lenses shrink an eye.
+    flatter = 1 + camera.sometimes(count, 0.2, -0.1, 0.25)  # Narrower, open or shut alike.
     step = axis * SIZE * SPAN / SIDE
     views = camera.view(pictures, centre * SIZE, step * facing, step * 1j * flatter, SIDE)
 
@@ -96,13 +96,13 @@ def losses(outputs: Tensor, wanted: Tensor) -> dict[str, Tensor]:
     found, readable = outputs[:, 0, 0], 1.1 - wanted[:, HIDDEN]
     gaze = wanted[:, YAW:GLARE]
     return {
-        "centre": 1.2 * fitting.distance(found[:, :2], wanted[:, :2], readable[:, None]),
+        "centre": 1.6 * fitting.distance(found[:, :2], wanted[:, :2], readable[:, None]),
         "gap": 0.6 * fitting.distance(found[:, 2], wanted[:, GAP], readable),
-        "shut": 5 * fitting.cross_entropy(found[:, 3], wanted[:, SHUT], readable),
+        "shut": 8 * fitting.cross_entropy(found[:, 3], wanted[:, SHUT], readable),
         "unreadable": 2.5 * fitting.cross_entropy(found[:, 4], wanted[:, HIDDEN]),
         "down": 0.7 * fitting.cross_entropy(found[:, 5], wanted[:, DOWN], readable),
         "error": 0.1 * fitting.error_size(found[:, 6], found[:, :2], wanted[:, :2]),
-        "gaze": 0.9 * fitting.distance(found[:, 7:9], gaze, readable[:, None]),
+        "gaze": 1.1 * fitting.distance(found[:, 7:9], gaze, readable[:, None]),
         "gaze error": 0.1 * fitting.error_size(found[:, 9], found[:, 7:9], gaze),
         "glare": fitting.cross_entropy(found[:, 10], wanted[:, GLARE]),
     }
@@ -119,11 +119,32 @@ def false_lids(network: nn.Module, covered: fitting.Batch) -> fitting.Batch:
     return pictures[worst], targets[worst]
 
 
+@torch.no_grad()
+def remembered(earlier: nn.Module, patches: Tensor, targets: Tensor) -> fitting.Batch:
+    """Move the targets halfway to what the earlier network makes of each eye and its mirror image.
+
+    Without this, learning low lids that are awake costs real shut ones. Lamps and looks down,
+    which are there to be learnt, keep their own targets.
+    """
+    with fitting.halved():
+        both = earlier(torch.cat([patches, patches.flip(2)])[:, None])[:, :, 0, 0].float()
+    plain, mirrored = both.chunk(2)
+    mirrored[:, X] *= -1
+    opinion = (plain + mirrored) / 2
+    opinion[:, SHUT] = opinion[:, SHUT].sigmoid()
+    kept = (torch.arange(len(patches)) >= LAMPS) & (targets[:, DOWN] != 1)
+    for column in (X, Y, SHUT):
+        targets[kept, column] = (targets[kept, column] + opinion[kept, column]) / 2
+    return patches, targets
+
+
 def fit(stage: fitting.Stage) -> None:
     usual = fitting.pool(stage.recipe, "eyes", eyes.samples, 220_000)
     hard = fitting.pool(stage.recipe, "hard_eyes", eyes.hard_samples, 50_000)
     covered = hard[0][hard[1][:, HIDDEN] == 1], hard[1][hard[1][:, HIDDEN] == 1]
-    mined = [covered]
+    mined, typical = [covered], photographed(*fitting.pick(usual, 1000))[0]
+    start = stage.recipe.start
+    earlier = start and fitting.restored(start / "eye_state.npz", LAYERS, typical)
 
     def review(network: nn.Module, done: int) -> None:
         if done >= stage.steps // 4:
@@ -131,6 +152,7 @@ def fit(stage: fitting.Stage) -> None:
 
     def batch() -> fitting.Batch:
         picks = fitting.pick(usual, 102), fitting.pick(hard, 21), fitting.pick(mined[0], 5)
-        return photographed(*map(torch.cat, zip(*picks, strict=True)))
+        shown = photographed(*map(torch.cat, zip(*picks, strict=True)))
+        return remembered(earlier, *shown) if earlier else shown
 
     fitting.train(stage, LAYERS, batch, losses, review)

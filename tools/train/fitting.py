@@ -67,6 +67,11 @@ def standardised(patches: Tensor) -> Tensor:
     return patches
 
 
+def halved() -> torch.autocast:
+    """Where the processor has bfloat16, it saves two fifths of a network's time."""
+    return torch.autocast("cpu", enabled=torch.ops.mkldnn._is_mkldnn_bf16_supported())
+
+
 def build(layers: Layers) -> nn.Sequential:
     modules: list[nn.Module] = []
     channels = 1
@@ -98,8 +103,10 @@ def error_size(log_scale: Tensor, found: Tensor, wanted: Tensor) -> Tensor:
     return _known_mean(lambda known: known * (-log_scale).exp() + log_scale, error, 1.0)
 
 
-def _continue_from(path: Path, network: nn.Sequential, typical: Tensor) -> None:
-    """Make the network compute what the stored one does, with its normalisations back in."""
+@torch.no_grad()
+def restored(path: Path, layers: Layers, typical: Tensor) -> nn.Sequential:
+    """A network that computes what the stored one does, with its normalisations back in."""
+    network = build(layers)
     with np.load(path) as stored:
         weights, biases = ([torch.from_numpy(a) for a in arrays] for arrays in dequantize(stored))
     values, units = typical[:, None], torch.ones(1)
@@ -115,9 +122,11 @@ def _continue_from(path: Path, network: nn.Sequential, typical: Tensor) -> None:
         units = (size * spread).maximum(bias.abs() / 8)
         norm.weight.copy_(size * spread / units)
         norm.bias.copy_((size * mean + bias) / units)
-        values = norm(sums).relu()
+        norm.running_mean, norm.running_var = mean, sums.var((0, 2, 3))
+        values = norm.eval()(sums).relu()
     network[-1].weight.copy_(weights[-1] * units[:, None, None])
     network[-1].bias.copy_(biases[-1])
+    return network.eval()
 
 
 def train(
@@ -132,12 +141,9 @@ def train(
     A stopped run goes on from its checkpoint.
     """
     (recipe, name, steps), rate = stage, 1e-3 if stage.recipe.start else 5e-3
-    torch.manual_seed(1)
-    network, typical = build(layers), torch.cat([batch()[0] for _ in range(8)])
-    if recipe.start:
-        with torch.no_grad():
-            _continue_from(recipe.start / f"{name}.npz", network, typical)
-    halved = torch.autocast("cpu", enabled=torch.ops.mkldnn._is_mkldnn_bf16_supported())
+    typical = torch.cat([batch()[0] for _ in range(8)])
+    start = recipe.start and restored(recipe.start / f"{name}.npz", layers, typical)
+    network = (start or build(layers)).train()
     kernels = [p for p in network.parameters() if p.ndim > 1]
     others = [p for p in network.parameters() if p.ndim == 1]
     groups = [{"params": kernels}, {"params": others, "weight_decay": 0.0}]
@@ -157,7 +163,7 @@ def train(
         for group in optimiser.param_groups:
             group["lr"] = rate * min(step / 300, 1, (1 - step / steps) / 0.7 + 1e-3)
         inputs, targets = batch()
-        with halved:  # Where the processor has bfloat16, this saves two fifths of the time.
+        with halved():
             features = network[:-1](inputs[:, None])
         parts = losses(network[-1](features.float()).permute(0, 2, 3, 1), targets)
         optimiser.zero_grad()

@@ -3,10 +3,11 @@
 import cv2
 import numpy as np
 
-from tools.mesh import eye_centres
 from tools.train.fitting import Stage
 from tools.train.ipd_fit import cut_example, fit_cascade, offsets
+from tools.train.samples.portraits import as_pixels, load_portraits
 
+FACES = 3500
 STAGES = 2
 """A third placed no more pupils on the people left out, and costs a tenth more time."""
 REACH = 12
@@ -32,8 +33,9 @@ def degraded(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 def fit(stage: Stage) -> None:
     rng, examples = np.random.default_rng(0), []
-    for pixels, points in stage.recipe.plain_faces(held_out=False):
-        pixels, eyes = degraded(pixels, rng), eye_centres(points)
+    for _ in range(FACES):
+        face = load_portraits(stage.recipe).pick_plain(rng, turned=0)
+        pixels, eyes = degraded(as_pixels(face.image), rng), face.eyes
         left, right = roughly(eyes, rng)
         for eye, rough, is_right in zip(eyes, (left, right), (False, True), strict=True):
             examples.append(

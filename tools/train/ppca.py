@@ -56,21 +56,9 @@ def fit_pair(things: list, others: list, shape: tuple[int, int], components: int
     return model
 
 
-def report(name: str, model: np.ndarray, things: list, others: list) -> None:
-    accepted = (scores(model, np.array(things)) > 0).mean()
-    rejected = (scores(model, np.array(others)) <= 0).mean()
-    print(
-        f"held out: {accepted:.1%} of {len(things)} {name} accepted, "
-        f"{rejected:.1%} of {len(others)} other patches rejected"
-    )
-
-
 def fit(stage: Stage) -> None:
-    rng = np.random.default_rng(SEED)
-    train, test = (collect(stage.recipe, held_out, rng) for held_out in (False, True))
+    train = collect(stage.recipe, np.random.default_rng(SEED))
     eye = fit_pair(train.eyes, train.not_eyes, EYE_SHAPE, EYE_COMPONENTS)
     face = fit_pair(train.faces, train.not_faces, FACE_SHAPE, FACE_COMPONENTS)
     np.savez_compressed(stage.recipe.out / "ppca.npz", eye=eye, face=face)
     print(f"trained on {len(train.eyes)} eyes and {len(train.faces)} faces, and their mirrors")
-    report("eyes", eye, test.eyes, test.not_eyes)
-    report("faces", face, test.faces, test.not_faces)

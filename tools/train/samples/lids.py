@@ -36,11 +36,11 @@ class EyeRegion:
         return np.hypot(COLUMNS - x, ROWS - y)
 
 
-def light_with_infrared(face: Face, random: np.random.Generator) -> None:
-    """Pale irises, a bright or dark pupil, and a glint."""
+def light_with_infrared(face: Face, random: np.random.Generator, bright: float = 0.6) -> None:
+    """Pale irises, a glint, and a pupil that has this chance of being `bright`."""
     skin = face.skin()
     iris_level, paleness = skin * random.uniform(0.3, 0.85), random.uniform(0.3, 0.9)
-    pupil_level = skin * (random.uniform(0.5, 2.5) if random.random() < 0.6 else 0.15)
+    pupil_level = skin * (random.uniform(0.5, 2.5) if random.random() < bright else 0.15)
     pupil_radius = SIZE * random.uniform(0.018, 0.062)
     glint, glint_radius = random.normal(0, 1.2, 2), random.uniform(0.3, 1.3)
     softness, sclera = random.uniform(0.8, 1.6), random.uniform(0, 0.6)

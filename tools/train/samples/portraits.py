@@ -57,6 +57,13 @@ class Portraits(FaceBank):
                 lights.append((ratio / np.percentile(ratio[70:170, 70:154], 85)).astype("f2"))
         return lights
 
+    def pick_plain(self, random: np.random.Generator, turned: float) -> Face:
+        """Both eyes are open and in sight, as the two papers' linear models need them."""
+        while True:
+            face = self.pick(random, {"lfw": 4, "fairface": 3, "london": 1}, turned)
+            if face.gaps.min() > 0.06 and face.hidden.max() == 0:
+                return face
+
     def light_harshly(self, face: Face, random: np.random.Generator, fill: float) -> None:
         """`fill` is the most light that is left in the shadows."""
         if self._lights:

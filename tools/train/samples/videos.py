@@ -18,7 +18,7 @@ BLINK_GAP, BLINK_SHARE, STEADY_SHARE, LOW_SHARE = 0.036, 0.36, 0.85, 0.7
 UNTAUGHT = ("yawn", "hidden")
 
 
-def _labels(t: np.ndarray, gaps: np.ndarray, spans: Labels) -> np.ndarray:
+def frame_labels(t: np.ndarray, gaps: np.ndarray, spans: Labels) -> np.ndarray:
     """Each frame is "shut", "down", "low" (open, but narrow), "steady", or "" if in doubt."""
     found = np.isfinite(gaps)
     around = np.array([np.median(gaps[found & (abs(t - now) < AROUND_S)]) for now in t[found]])
@@ -49,7 +49,7 @@ def labelled_frames(folder: Path) -> Iterator[tuple[np.ndarray, np.ndarray, str]
         gaps = mesh.lid_gaps(meshes["points"]).mean(axis=1)
         if np.isnan(gaps).all():
             continue
-        labels = _labels(meshes["t"], gaps, spans[path.relative_to(folder).as_posix()])
+        labels = frame_labels(meshes["t"], gaps, spans[path.relative_to(folder).as_posix()])
         chosen = {
             index
             for kind in sorted(set(labels) - {""})
