@@ -20,13 +20,19 @@ lint: $(VENV)/.with-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
+# For a folder of your own as well: make labels VIDEOS=my-videos
 labels: $(PEER)/.installed
-	$(PEER)/bin/python -m tools.label
+	$(PEER)/bin/python -m tools.label $(if $(VIDEOS),"$(VIDEOS)")
 
-# The head-pose network learns from the detector's mistakes, so the detector comes first.
+# The decision is fitted last, on what the new networks see.
+RECIPE = detector=22000 head_pose=32000 eye_state=100000 mouth=36000 ppca ipd
 models: labels $(VENV)/.with-train
-	set -e; for model in detector head_pose shadows eye_state mouth ppca ipd sim_face; do \
-		$(BIN)/python -m tools.train.$$model; done
+	$(BIN)/python -m tools.train.sim_face
+	$(BIN)/python -m tools.train edge/models $(RECIPE)
+	$(BIN)/python -m tools.train edge/models/open --open $(RECIPE)
+	$(BIN)/python -m tools.scoreboard awake trucks drives blinks grafts cab --keep
+	$(BIN)/python -m tools.fit.states
+	$(BIN)/python -m tools.fit.drowsiness
 
 scoreboard: $(VENV)/.installed
 	$(BIN)/python -m tools.scoreboard --jobs 2

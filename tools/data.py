@@ -13,7 +13,6 @@ import numpy as np
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
-MODELS = ROOT / "edge" / "models"
 FACE_SETS = ("cew", "london", "cmu", "yale", "fairface", "lfw", "gaze", "cars")
 VIDEO_SETS = ("trucks", "awake")
 OPEN_SETS = ("london", "fairface", "cmu", "hands", "backgrounds", "cars")
@@ -82,6 +81,12 @@ def labelled_eyes(data_set: str) -> dict[str, np.ndarray]:
         )
         for row in read_rows(data_folder() / data_set / "eyes.csv")
     }
+
+
+def load_mrl(held_out: bool) -> dict[str, np.ndarray]:
+    with np.load(data_folder() / "mrl" / "eyes.npz") as mrl:
+        chosen = np.isin(mrl["subject"], MRL_HELD_OUT) == held_out
+        return {key: mrl[key][chosen] for key in ("image", "open", "pupil", "glasses")}
 
 
 def is_held_out(data_set: str, name: str) -> bool:

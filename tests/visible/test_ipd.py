@@ -5,12 +5,11 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from edge.visible.ipd import BLOCK, ROW, integer_sums, make_cascade
-from tools.train.ipd_fit import (
+from tools.train.ipd import (
     Detector,
     Example,
     blocks_at,
     fit_cascade,
-    gather_moments,
     offsets,
     positives,
     quantized,
@@ -51,16 +50,12 @@ def test_eight_bit_scores_are_the_cosines_of_equation_30():
 
 
 def test_training_is_least_squares_with_the_mean_removed(monkeypatch):
-    monkeypatch.setattr("tools.train.ipd_fit.RIDGE", 0)
+    monkeypatch.setattr("tools.train.ipd.RIDGE", 0)
     examples = spots(30, 7)
     blocks = np.concatenate([blocks_at(e.window, 9, np.arange(81)) for e in examples])
     wanted = np.concatenate([positives(e, 9).ravel() for e in examples])
     expected = np.linalg.lstsq(blocks - blocks.mean(axis=0), wanted, rcond=None)[0]
-    halves = [
-        gather_moments(half, [EVERYWHERE] * 15, 81, np.random.default_rng(0))
-        for half in (examples[:15], examples[15:])
-    ]
-    assert solve(halves[0] + halves[1]).weights == pytest.approx(expected, abs=1e-3)
+    assert solve(examples, [EVERYWHERE] * 30, 81).weights == pytest.approx(expected, abs=1e-3)
 
 
 def test_each_stage_keeps_95_per_cent_of_the_positives_and_sheds_negatives():

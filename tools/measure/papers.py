@@ -1,24 +1,16 @@
-"""The two papers' own experiments, without the networks.
+"""Each paper's method alone, on BioID. The IPD's needs OpenCV 4 once, for Viola-Jones."""
 
-The real pictures need LIDWATCH_DATA, and the IPD's need OpenCV 4 once, for Viola-Jones.
-"""
-
-import os
 import sys
-from functools import reduce
-from operator import add
 
 import cv2
 import numpy as np
 
 from edge.frames import Frame
-from edge.infrared import InfraredTracker, PupilPair, locate_pupils
-from edge.settings.infrared import InfraredSettings
-from edge.sim import Person, Script, SimulatedCab
+from edge.infrared import locate_pupils
 from edge.visible.window import EYE_DISTANCE
 from tools.data import BUILD, data_folder, labelled_eyes, read_grey
 from tools.relight import relight
-from tools.train.ipd_fit import cut_example, gather_moments, offsets, quantized, score_all, solve
+from tools.train.ipd import cut_example, offsets, quantized, score_all, solve
 
 FACE, FOLDS, NEGATIVES, REACH = 100, 10, 60, 20
 """The IPD paper scales each face's box to 100 pixels. Pupils lie within REACH of their places."""
@@ -29,36 +21,7 @@ def worse_error(found: np.ndarray, truth: np.ndarray) -> np.ndarray:
     return abs(found - truth).max(axis=-1) / abs(truth[..., 1] - truth[..., 0])
 
 
-def best_pair_error(pairs: list[PupilPair], eyes: np.ndarray) -> float:
-    return float(worse_error(np.array(pairs[0].eyes), eyes @ [1, 1j])) if pairs else np.inf
-
-
-def infrared_sequence(pace: str) -> None:
-    """900 unlabelled frames at 320 x 240 with a glass of water, scored where both eyes are open."""
-    driver = Person(look=7).blinks().sways(pace)
-    if pace == "fast":
-        for at, yaw, pitch in ((4, 30, 0), (11, -30, 12), (18, 25, -12), (25, -25, 0)):
-            driver.turns(at, 1, yaw=yaw, pitch=pitch)
-    cab = SimulatedCab(Script(30, driver).reflections(), (320, 240), 30, labelled=False)
-    tracker, errors, counts, lost = InfraredTracker(InfraredSettings()), [], [], 0
-    for frame, truth in cab.shots():
-        found = [eye for pair in tracker.process(frame).pairs for eye in pair.eyes]
-        [person] = truth.people
-        if all(person.pupils_showing):
-            away = [min(abs(eye - pupil) for eye in found) for pupil in person.pupils if found]
-            errors, counts = errors + away, [*counts, len(found)]
-            lost += not found or max(away) > 0.25 * person.eye_distance
-    rms = np.sqrt(np.mean(np.square(errors)))
-    print(f"Simulated, {pace}: {rms:.2f} px RMS, {np.mean(counts):.3f} eyes a frame, {lost} lost")
-
-
-def infrared_stills() -> None:
-    for name in ("pair1", "pair2", "pair3"):
-        lit = (
-            read_grey(data_folder() / f"infrared/{name}_{ring}.png") for ring in ("bright", "dark")
-        )
-        error = best_pair_error(locate_pupils(*lit), labelled_eyes("infrared")[name])
-        print(f"Real {name}: the worse eye is off by {error:.3f} eye distances")
+def relit_stills() -> None:
     random, errors = np.random.default_rng(0), []
     for name, eyes in labelled_eyes("bioid").items():
         still, shake = read_grey(data_folder() / "bioid" / name), random.integers(-3, 4, 2)
@@ -70,7 +33,8 @@ def infrared_stills() -> None:
             pupil_radius=random.uniform(0.03, 0.055),
             pupil_return=random.uniform(0.5, 1.5),
         )
-        errors.append(best_pair_error(locate_pupils(bright.pixels, dark.pixels), eyes))
+        pairs = locate_pupils(bright.pixels, dark.pixels)
+        errors.append(worse_error(np.array(pairs[0].eyes), eyes @ [1, 1j]) if pairs else np.inf)
     within, missed = np.mean(np.less(errors, 0.05)), np.mean(np.isinf(errors))
     print(f"BioID, relit and shaken: {within:.1%} within 0.05, no pair in {missed:.1%}")
 
@@ -117,8 +81,8 @@ def ipd_cross_validation() -> None:
             faces.append(
                 [cut_example(pixels, pupils[e], usual[e], line, e == 1, REACH) for e in (0, 1)]
             )
-    random, faces = np.random.default_rng(0), np.array(faces)
-    folds = [fold.ravel() for fold in np.array_split(random.permutation(faces), FOLDS)]
+    parts = np.array_split(np.random.default_rng(0).permutation(len(faces)), FOLDS)
+    folds = [[eye for index in part for eye in faces[index]] for part in parts]
     pupils = np.array([eye.pupil for fold in folds for eye in fold])
 
     def in_face(points: np.ndarray) -> np.ndarray:
@@ -127,9 +91,9 @@ def ipd_cross_validation() -> None:
     print(f"BioID: Viola-Jones found {len(faces)} of {len(labels)} faces")
     for share in (1, 0.99):
         region, found = search_ellipse(pupils, share), []
-        parts = [gather_moments(fold, [region] * len(fold), NEGATIVES, random) for fold in folds]
-        for at, fold in enumerate(folds):
-            model = quantized([solve(reduce(add, parts[:at] + parts[at + 1 :]))], [-1])
+        for fold in folds:
+            others = [eye for other in folds if other is not fold for eye in other]
+            model = quantized([solve(others, [region] * len(others), NEGATIVES)], [-1])
             scores = score_all(model, fold, [region] * len(fold))[:, region]
             found += list(offsets(REACH)[region][scores.argmax(axis=1)])
         errors = worse_error(in_face(np.array(found)), in_face(np.rint(pupils)))
@@ -138,8 +102,5 @@ def ipd_cross_validation() -> None:
 
 
 if __name__ == "__main__":
-    infrared_sequence("slow")
-    infrared_sequence("fast")
-    if os.environ.get("LIDWATCH_DATA"):
-        infrared_stills()
-        ipd_cross_validation()
+    relit_stills()
+    ipd_cross_validation()

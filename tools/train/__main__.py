@@ -16,8 +16,8 @@ from edge.monitor import Monitor
 from edge.settings import Settings
 from edge.sim import Person, Script, SimulatedCab
 from tools.data import FACE_SETS, OPEN_SETS, VIDEO_SETS, data_folder
-from tools.train import detector, eye_state, fitting, head_pose, ipd, mouth, ppca
-from tools.train.recipe import Recipe
+from tools.train import detector, eye_state, head_pose, ipd, mouth, ppca
+from tools.train.recipe import Recipe, Stage
 
 TRAINERS = dict(zip(IN_A_SET, (detector, head_pose, eye_state, mouth, ppca, ipd), strict=True))
 """In order: the head-pose network learns from the detector's mistakes."""
@@ -75,7 +75,7 @@ def main() -> None:
     for name, trainer in TRAINERS.items():
         torch.manual_seed(1)
         if name in chosen.steps:
-            trainer.fit(fitting.Stage(recipe, name, int(chosen.steps[name] or 0)))
+            trainer.fit(Stage(recipe, name, int(chosen.steps[name] or 0)))
         else:
             load_model(name, chosen.start)
             shutil.copyfile(model_path(name, chosen.start), recipe.out / f"{name}.npz")

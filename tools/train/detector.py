@@ -8,7 +8,7 @@ from torch import Tensor
 from edge.nets.contrast import level_contrast
 from edge.nets.detector import CELL, OFFSET_UNIT, cell_centre
 from tools.train import fitting
-from tools.train.recipe import Recipe
+from tools.train.recipe import Recipe, Stage
 from tools.train.samples import camera, heads
 from tools.train.samples.faces import Props, similarity
 from tools.train.samples.portraits import as_pixels
@@ -80,7 +80,7 @@ def losses(outputs: Tensor, targets: Tensor) -> dict[str, Tensor]:
     }
 
 
-def fit(stage: fitting.Stage) -> None:
+def fit(stage: Stage) -> None:
     scenes = fitting.pool(stage.recipe, "detector", samples, 120_000)
 
     def batch() -> fitting.Batch:

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 
 from edge.nets.eye_state import GAP_UNIT, GAZE_UNIT, SHIFT_UNIT, SIDE, SPAN
 from tools.train import fitting
+from tools.train.recipe import Stage
 from tools.train.samples import camera, eyes
 from tools.train.samples.faces import SIZE
 
@@ -138,7 +139,7 @@ def remembered(earlier: nn.Module, patches: Tensor, targets: Tensor) -> fitting.
     return patches, targets
 
 
-def fit(stage: fitting.Stage) -> None:
+def fit(stage: Stage) -> None:
     usual = fitting.pool(stage.recipe, "eyes", eyes.samples, 220_000)
     hard = fitting.pool(stage.recipe, "hard_eyes", eyes.hard_samples, 50_000)
     covered = hard[0][hard[1][:, HIDDEN] == 1], hard[1][hard[1][:, HIDDEN] == 1]

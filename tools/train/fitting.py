@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -12,7 +11,7 @@ from torch import Tensor, nn
 
 from edge.nets.contrast import standardise
 from tools.train.quantize import dequantize, quantize
-from tools.train.recipe import Recipe
+from tools.train.recipe import Recipe, Stage
 
 Layers = list[tuple[int, int, int, int]]
 """Kernel side, stride, padding, output channels."""
@@ -25,14 +24,6 @@ Review = Callable[[nn.Module, int], None]
 CHECKPOINT_EVERY = 1000
 FORMAT = np.array([2])
 """Goes up when an output changes its meaning, so that older weights are refused."""
-
-
-class Stage(NamedTuple):
-    """The training of one network."""
-
-    recipe: Recipe
-    name: str
-    steps: int
 
 
 def pool(

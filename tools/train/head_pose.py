@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from edge.nets.detector import propose
 from edge.nets.head_pose import ANGLE_UNIT, DROP, MOUTH_UNIT, SHIFT_UNIT, SIDE, SIZE_UNIT, SPAN
 from tools.train import fitting
-from tools.train.recipe import Recipe
+from tools.train.recipe import Recipe, Stage
 from tools.train.samples import camera, heads
 from tools.train.samples.faces import BRIDGE, CANVAS, SIZE, Props, similarity
 from tools.train.samples.portraits import as_pixels
@@ -113,7 +113,7 @@ def losses(outputs: Tensor, targets: Tensor) -> dict[str, Tensor]:
     }
 
 
-def fit(stage: fitting.Stage) -> None:
+def fit(stage: Stage) -> None:
     faces = heads.head_pool(stage.recipe)
     others = fitting.pool(stage.recipe, "lookalikes", lookalikes, 40_000)
     taught = [others]

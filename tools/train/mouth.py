@@ -9,7 +9,7 @@ from edge.nets.head_pose import MOUTH_UNIT
 from edge.nets.mouth import SIDE, SPAN, mouth_offset
 from tools import mesh
 from tools.train import fitting
-from tools.train.recipe import Recipe
+from tools.train.recipe import Recipe, Stage
 from tools.train.samples import camera, coverings, lids
 from tools.train.samples.faces import BRIDGE, CANVAS, SIZE, Face, choose
 from tools.train.samples.portraits import as_pixels, compressed, hidden_target, load_portraits
@@ -90,6 +90,6 @@ def losses(outputs: Tensor, targets: Tensor) -> dict[str, Tensor]:
     }
 
 
-def fit(stage: fitting.Stage) -> None:
+def fit(stage: Stage) -> None:
     mouths = fitting.pool(stage.recipe, "mouths", samples, 50_000)
     fitting.train(stage, LAYERS, lambda: batch(mouths), losses)

@@ -3,6 +3,7 @@
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from tools.data import BUILD, data_folder
 
@@ -27,3 +28,11 @@ class Recipe:
 
     def files(self, data_set: str) -> list[Path]:
         return sorted((data_folder() / data_set).iterdir()) if data_set in self.sets else []
+
+
+class Stage(NamedTuple):
+    """The training of one model."""
+
+    recipe: Recipe
+    name: str
+    steps: int

@@ -1,19 +1,17 @@
 """Average the training people of the London set into the simulator's faces.
 
-    python -m tools.train.sim_face
-
 The pictures, their outline and their depth map share one sheet, on which the eyes lie level,
 EYE_DISTANCE pixels apart, either side of ORIGIN. The simulator draws eyeballs of its own, so the
 eyes are painted out.
 """
 
-import csv
-
 import cv2
 import numpy as np
 
+from edge.models import FOLDER
 from tools import mesh
-from tools.data import MODELS, data_folder, is_held_out, load_mesh, read_grey
+from tools.data import data_folder, is_held_out, load_mesh, read_grey, read_rows
+from tools.train.samples.faces import similarity
 
 EYE_DISTANCE = 96
 ORIGIN = np.array([160.0, 176.0])
@@ -23,14 +21,15 @@ GRID_STEP = 4
 CELL = 8  # Pixels between the depth map's points.
 SKULL_CENTRE, SKULL_AXES, SKULL_DEPTH = (0.0, -0.3), (1.2, 1.32), -1.1  # In eye distances.
 SKIN_LEVEL = 160
+Y, X = (np.mgrid[:HEIGHT, :WIDTH] - ORIGIN[::-1, None, None]) / EYE_DISTANCE
+"""Each pixel's place, in eye distances from between the eyes."""
 
 
 def levelled(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The matrix that puts a face's eyes in their places, and its points there, with depth."""
     left, right = mesh.eye_centres(points) @ [1, 1j]
     turn = EYE_DISTANCE / (right - left)
-    shift = ORIGIN @ [1, 1j] - turn * (left + right) / 2
-    matrix = np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
+    matrix = similarity(turn, (left + right) / 2, complex(*ORIGIN))
     depth = (points[mesh.IRISES, 2].mean() - points[:, 2]) * abs(turn)
     return matrix, np.column_stack([points[:, :2] @ matrix[:, :2].T + matrix[:, 2], depth])
 
@@ -71,12 +70,6 @@ def average_picture(names: list[str], points: np.ndarray, shape: np.ndarray) -> 
     return total / len(names)
 
 
-def sheet_coordinates() -> tuple[np.ndarray, np.ndarray]:
-    """Each pixel's x and y, in eye distances from between the eyes."""
-    rows, columns = np.mgrid[:HEIGHT, :WIDTH]
-    return (columns - ORIGIN[0]) / EYE_DISTANCE, (rows - ORIGIN[1]) / EYE_DISTANCE
-
-
 def filled_in(picture: np.ndarray, hole: np.ndarray) -> np.ndarray:
     """The picture with the hole filled smoothly from its edge."""
     filled = np.where(hole, picture[~hole].mean(), picture).astype(np.float32)
@@ -87,10 +80,9 @@ def filled_in(picture: np.ndarray, hole: np.ndarray) -> np.ndarray:
 
 def finished(average: np.ndarray, outline: np.ndarray) -> np.ndarray:
     """Sharpened, with skin over the eyes, and without the studio's white wall round the hair."""
-    x, y = sheet_coordinates()
     picture = average + 0.7 * (average - cv2.GaussianBlur(average, (0, 0), 2))
-    picture *= SKIN_LEVEL / np.median(picture[(abs(x) < 0.7) & (abs(y - 0.45) < 0.2)])
-    eyes = np.hypot((abs(x) - 0.51) / 0.29, (y - 0.005) / 0.118) < 1
+    picture *= SKIN_LEVEL / np.median(picture[(abs(X) < 0.7) & (abs(Y - 0.45) < 0.2)])
+    eyes = np.hypot((abs(X) - 0.51) / 0.29, (Y - 0.005) / 0.118) < 1
     rim = cv2.erode(outline, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (17, 17))) < 128
     picture = filled_in(picture, eyes | rim)
     return picture.clip(0, 255).astype(np.uint8)
@@ -114,16 +106,14 @@ def depth_map(shape: np.ndarray) -> np.ndarray:
     depths = np.append(shape[:FACE_POINTS, 2] / EYE_DISTANCE, [SKULL_DEPTH] * len(crown))
     depth = spread(spline_weights(knots, stiffness=0.02), depths).clip(SKULL_DEPTH - 0.1)
     # The eyes lie in one plane, so that a pupil's true centre is an exact projection.
-    x, y = sheet_coordinates()
-    from_eye = np.hypot((abs(x) - 0.5) / 0.22, y / 0.19)
+    from_eye = np.hypot((abs(X) - 0.5) / 0.22, Y / 0.19)
     depth *= np.clip((from_eye - 1) / 0.8, 0, 1)
     return depth[::CELL, ::CELL].astype(np.float16)
 
 
 def main() -> None:
-    labels = load_mesh("london")
-    with (data_folder() / "london" / "people.csv").open(newline="") as file:
-        gender = {f"neutral_{r['face_id']}.jpg": r["face_gender"] for r in csv.DictReader(file)}
+    labels, people = load_mesh("london"), read_rows(data_folder() / "london" / "people.csv")
+    gender = {f"neutral_{row['face_id']}.jpg": row["face_gender"] for row in people}
     points = {
         str(name): own
         for name, own in zip(labels["files"], labels["points"], strict=True)
@@ -137,9 +127,8 @@ def main() -> None:
         finished(average_picture(group, np.array([points[n] for n in group]), shape), outline)
         for group in groups
     ]
-    path = MODELS / "sim_face.npz"
     np.savez_compressed(
-        path,
+        FOLDER / "sim_face.npz",
         faces_jpeg=cv2.imencode(".jpg", np.vstack(faces), [cv2.IMWRITE_JPEG_QUALITY, 95])[1],
         outline=outline,
         depth=depth_map(shape),
@@ -147,7 +136,6 @@ def main() -> None:
         eye_distance=EYE_DISTANCE,
         cell=CELL,
     )
-    print(f"{path.name}: {path.stat().st_size} bytes, averages of {[len(g) for g in groups]}")
 
 
 if __name__ == "__main__":

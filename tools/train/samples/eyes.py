@@ -5,7 +5,7 @@ import numpy as np
 
 from edge.frames import Light
 from edge.sim import Person, Script, render
-from tools.data import MRL_EYE_DISTANCE, MRL_HELD_OUT, data_folder
+from tools.data import MRL_EYE_DISTANCE, load_mrl
 from tools.train import fitting
 from tools.train.recipe import Recipe
 from tools.train.samples import coverings, lids
@@ -110,12 +110,10 @@ class InfraredEyes:
     """MRL's crops: real shut eyes, but no lid gaps, and pupils for only some."""
 
     def __init__(self) -> None:
-        with np.load(data_folder() / "mrl" / "eyes.npz") as mrl:
-            kept = ~np.isin(mrl["subject"], MRL_HELD_OUT)
-            self._images, self._open = mrl["image"][kept], mrl["open"][kept]
-            self._pupils, glasses = mrl["pupil"][kept], mrl["glasses"][kept]
+        mrl = load_mrl(held_out=False)
+        self._images, self._pupils = mrl["image"], mrl["pupil"]
         # Or spectacles would come to mean open, as they mostly do in this set.
-        kinds = 2 * glasses.astype(int) + self._open
+        kinds = 2 * mrl["glasses"].astype(int) + mrl["open"]
         self._kinds = [np.flatnonzero(kinds == kind) for kind in range(4)]
 
     def _draw(self, random: np.random.Generator, shut: bool) -> tuple[np.ndarray, np.ndarray]:
