@@ -17,7 +17,7 @@ FACE_SETS = ("cew", "london", "cmu", "yale", "fairface", "lfw", "gaze", "cars")
 VIDEO_SETS = ("trucks", "awake")
 OPEN_SETS = ("london", "fairface", "cmu", "hands", "backgrounds", "cars")
 """Those whose licences allow a product to be sold."""
-VIDEO_SUFFIXES = (".mp4", ".avi", ".mkv", ".mov", ".webm", ".m4v", ".mpg", ".ts", ".wmv")
+VIDEO_SUFFIXES = (".mp4", ".avi", ".mkv", ".mov", ".webm", ".m4v", ".mpg", ".mts", ".ts", ".wmv")
 MRL_HELD_OUT = (3, 10, 14, 18, 25, 34)
 YALE_HELD_OUT = (13, 17, 21, 25)
 CMU_HELD_OUT = ("an2i", "glickman", "megak", "sz24")

@@ -8,7 +8,7 @@ import numpy as np
 from edge.office.evaluate.folder import labelled_videos
 from edge.office.evaluate.labels import Labels
 from tools import mesh
-from tools.data import load_mesh, read_video, training_videos
+from tools.data import VIDEO_SUFFIXES, load_mesh, read_video, training_videos
 
 FRAMES_OF_A_KIND = 14
 """From each video, at most."""
@@ -44,6 +44,8 @@ def frame_labels(t: np.ndarray, gaps: np.ndarray, spans: Labels) -> np.ndarray:
 def labelled_frames(folder: Path) -> Iterator[tuple[np.ndarray, np.ndarray, str]]:
     """Pixels, mesh and label. Outside its spans, the person in a video is awake."""
     spans, random = labelled_videos(folder), np.random.default_rng(0)
+    for name in (name for name in spans if not name.lower().endswith(VIDEO_SUFFIXES)):
+        print(f"{folder / name} is left out: training reads only {' '.join(VIDEO_SUFFIXES)}")
     for path in training_videos(folder):
         meshes = load_mesh(path)
         gaps = mesh.lid_gaps(meshes["points"]).mean(axis=1)
