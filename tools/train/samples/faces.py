@@ -41,6 +41,8 @@ SLIT, NARROW = 0.045, 0.078
 SHUT_AMONG_DOUBTFUL = 0.15
 IRIS_LOW_BY = 0.01
 """How far MediaPipe's irises lie below London's own pupil labels, in eye distances."""
+STAND_INS = {"cew": "shut", "video_shut": "cars_shut", "video_low": "low_lids", "lfw": "fairface"}
+"""With these, the open sets alone still show as many shut eyes as all the sets do."""
 
 
 @dataclass
@@ -267,11 +269,13 @@ class FaceBank:
         """A face from the kinds in these shares; with probability `turned`, in a new pose,
         which is `lifted` degrees higher than usual.
 
-        Kinds that the recipe lacks are passed over. If it lacks them all, any kind will do.
+        A kind that the recipe lacks gives its share to its stand-in, or is passed over. If it
+        lacks them all, any kind will do.
         """
-        kinds = [kind for kind in shares if kind in self.photos] or list(self.photos)
-        kind = choose(kinds, random, [shares.get(kind, 1) for kind in kinds])
-        photo = choose(self.photos[kind], random)
+        wanted = [(k if k in self.photos else STAND_INS.get(k), v) for k, v in shares.items()]
+        held = [(self.photos[kind], share) for kind, share in wanted if kind in self.photos]
+        groups, weights = zip(*held or [(group, 1) for group in self.photos.values()], strict=True)
+        photo = choose(choose(groups, random, weights), random)
         image, points = self._on_canvas(photo, random), photo.points.astype(float)
         if random.random() < turned and photo.data_set != "profiles":
             own = mesh.head_angles(points)
