@@ -9,6 +9,7 @@ from edge.frames import Pixels
 from edge.nets.detector import LARGEST_IN_LEVEL, Proposal, propose, pyramid
 from edge.nets.eye_state import EyeStateNetwork
 from edge.nets.head_pose import Head, HeadPoseNetwork
+from edge.nets.runtime import load_network
 
 LARGEST_WHOLE_LEVEL = 40_000
 """In pixels. Larger levels, where only the smallest faces are, are swept a band at a time."""
@@ -37,6 +38,7 @@ def overlap(bridge: complex, axis: complex, head: Head, reach: float = SAME_FACE
 class FaceSearch:
     def __init__(self, head_pose: HeadPoseNetwork, eye_state: EyeStateNetwork, models: str) -> None:
         self._head_pose, self._eye_state, self._models = head_pose, eye_state, models
+        load_network("detector", models)  # Now, so that a wrong file is refused at the start.
         self._sweeps = [0] * 4
         """For each way up, since each goes through the bands in turn."""
 

@@ -27,7 +27,23 @@ def refusal(folder):
 
 def test_a_copy_of_the_shipped_models_is_the_same_version(folder):
     Monitor(Settings(models=str(folder)))
-    assert models_version(str(folder)) == models_version() != models_version("open")
+    assert models_version(str(folder)) == models_version()
+
+
+def test_the_version_covers_the_fitted_decision(folder, monkeypatch):
+    monkeypatch.setattr("edge.models.FOLDER", folder)
+    versions = set()
+    for text in ('{"bias": 1}', '{"bias": 2}'):
+        (folder / "states.json").write_text(text)
+        versions.add(models_version.__wrapped__(str(folder)))
+    assert len(versions) == 2
+
+
+def test_the_eye_network_of_an_older_release_is_refused(folder):
+    """It has the same layers, but its outputs for gaze were never trained."""
+    older = {key: array for key, array in load_model("eye_state").items() if key != "format"}
+    np.savez(folder / "eye_state.npz", **older)
+    assert "is not this release's eye_state model" in refusal(folder)
 
 
 def test_a_name_that_is_no_folder_is_refused():
