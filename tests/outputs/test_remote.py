@@ -18,7 +18,7 @@ from edge.outputs.remote.settings import changed
 from edge.settings import Settings
 from tests.outputs.driving import Cab
 from tests.outputs.rig import Mosquitto
-from tests.outputs.samples import alert, kept, status
+from tests.outputs.samples import alert, kept, rmc, status
 from tools.measure.delivery_rig import Subscriber, wait_until
 
 pytestmark = pytest.mark.usefixtures("quick_retries")
@@ -76,6 +76,22 @@ def test_the_health_names_the_settings_as_soon_as_they_change(start, broker, sub
     healths = [unit["health"] for unit in subscriber.json("unit")]
     assert [health["settings"] for health in healths] == ["local", "slower", "local"]
     assert healths[0]["remote"] == ["accept_settings"]
+
+
+def test_a_muting_speed_from_the_office_needs_three_slow_readings_too(
+    start, broker, subscriber, host
+):
+    """25 km/h mutes nothing under the unit's own file, so one garbled sentence could say it."""
+    outputs = start(mqtt={"url": broker.url}, serial={"port": str(host.path)}, remote=BOTH)
+    ask(subscriber, SettingsChange("town", {"mute_below_kmh": 30}))
+    wait_until(lambda: answers(subscriber, "settings") and host.read())
+    cab, muted = Cab(outputs), []
+    for knots in (50, 13.5, 13.5, 13.5):
+        before = outputs.vehicle()
+        host.write(rmc(knots))
+        wait_until(lambda before=before: outputs.vehicle() is not before)
+        muted.append(cab.dozes())
+    assert muted == [False, False, False, True]
 
 
 def test_a_unit_that_cannot_write_still_takes_a_change(start, broker, subscriber, tmp_path, caplog):
