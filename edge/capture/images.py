@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
-from edge.errors import InputError
+from edge.errors import naming
 from edge.frames import MAX_SIDE, Pixels, check_size
 
 FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "PPM", "WEBP", "GIF")
@@ -16,24 +16,21 @@ MAX_FILE_BYTES = 500_000_000
 
 
 def read_image(path: Path) -> Pixels:
-    try:
+    with naming(path), warnings.catch_warnings(action="ignore"):
         if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path}: a picture file may be at most 500 MB")
-        with warnings.catch_warnings(action="ignore"):
-            try:
-                with Image.open(path, formats=FORMATS) as image:
-                    check_size(path, *image.size)
-                    return _grey(image, path)
-            except UnidentifiedImageError:
-                if path.suffix.lower() not in (".tif", ".tiff"):
-                    raise
+            raise ValueError("a picture file may be at most 500 MB")
+        try:
+            with Image.open(path, formats=FORMATS) as image:
+                check_size(path, *image.size)
+                return _grey(image, path)
+        except UnidentifiedImageError as error:
+            if path.suffix.lower() in (".tif", ".tiff"):
                 return _read_deep(path)
-    except UnidentifiedImageError as error:
-        raise InputError(f"{path}: not a PNG, JPEG, TIFF, BMP, PGM, WebP or GIF picture") from error
-    except Image.DecompressionBombError as error:
-        raise InputError(f"{path}: each side may be at most {MAX_SIDE} pixels") from error
-    except (OSError, SyntaxError, ValueError) as error:
-        raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
+            raise ValueError("not a PNG, JPEG, TIFF, BMP, PGM, WebP or GIF picture") from error
+        except Image.DecompressionBombError as error:
+            raise ValueError(f"each side may be at most {MAX_SIDE} pixels") from error
+        except SyntaxError as error:  # Pillow's word for a damaged file.
+            raise ValueError(error) from error
 
 
 def _grey(file: ImageFile.ImageFile, path: Path) -> Pixels:

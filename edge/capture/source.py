@@ -2,7 +2,6 @@
 
 import os
 import re
-from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Self
 
@@ -47,7 +46,7 @@ def without_passwords(message: str) -> str:
     return TYPED_ADDRESS.sub(lambda word: public_name(word[0]), message)
 
 
-class FrameSource(ABC):
+class FrameSource:
     """Opening and iterating raise InputError or HardwareError. Closing twice is harmless."""
 
     kind: SourceKind
@@ -56,21 +55,22 @@ class FrameSource(ABC):
     stretch = NO_STRETCH
     """What was done to the source's own pictures to make their pixels square."""
 
-    @abstractmethod
-    def __iter__(self) -> Iterator[Frame]: ...
+    def __iter__(self) -> Iterator[Frame]:
+        """A source defines either this or `watch`."""
+        return (frame for frame in self.watch() if isinstance(frame, Frame))
 
     def watch(self) -> Iterator[Frame | float]:
         """The frames; and from a source that outlasts an outage, the time while none comes."""
         return iter(self)
 
-    def steer(self, hint: CaptureHint) -> None:  # noqa: B027 - a file cannot be steered
+    def steer(self, hint: CaptureHint) -> None:
         """Called after each frame is judged, before the next is asked for."""
 
     def fault(self) -> str | None:
         """A hardware fault that does not stop the frames, such as a dead ring."""
         return None
 
-    def close(self) -> None:  # noqa: B027
+    def close(self) -> None:
         """Put the lights out and let go of the device or file."""
 
     def __enter__(self) -> Self:

@@ -151,9 +151,6 @@ class Stream(FrameSource):
         self._receiver = Receiver(parts.scheme + url[len(parts.scheme) :], f"the camera at {name}")
         self._check = PictureCheck(self._receiver.name)
 
-    def __iter__(self) -> Iterator[Frame]:
-        return (frame for frame in self.watch() if isinstance(frame, Frame))
-
     def watch(self) -> Iterator[Frame | float]:
         receiver, index = self._receiver, 0
         given = timed = 0.0  # The times of what was last yielded, and of the last arrival.

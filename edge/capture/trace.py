@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from edge.capture.trace_levels import observations, open_gap
-from edge.errors import InputError
+from edge.errors import naming
 from edge.observations import Observation
 
 COLUMNS = ("t", "left", "right")
@@ -30,18 +30,16 @@ NOT_FOUND = -1.0  # what some trackers write for a missing eye
 
 def read_trace(path: Path) -> Iterator[Observation]:
     """Checks the whole file first, so that a bad line is reported before any event."""
-    try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+    with naming(path), (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+        try:
             data = file.read(MAX_BYTES + 1)
+        except (EOFError, zlib.error) as error:
+            raise ValueError("the gzip data is damaged or cut short") from error
         if len(data) > MAX_BYTES or max(map(data.count, b"\r\n")) > MAX_LINES:
             raise ValueError(f"at most {MAX_LINES:,} lines and {MAX_BYTES // 10**6} MB, unpacked")
         # Only digits and three names matter, so notes in any 8-bit encoding may pass.
         table = _read_table(io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace", ""))
         _check(table)
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
-    except (EOFError, zlib.error) as error:
-        raise InputError(f"{path}: the gzip data is damaged or cut short") from error
     return observations(table[:, 0] - table[0, 0], table[:, 1:3])
 
 

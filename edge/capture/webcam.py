@@ -66,9 +66,6 @@ class Webcam(FrameSource):
         self._white = 255
         video.set(cv2.CAP_PROP_CONVERT_RGB, int(self._format not in BYTES_A_PIXEL))
 
-    def __iter__(self) -> Iterator[Frame]:
-        return (frame for frame in self.watch() if isinstance(frame, Frame))
-
     def watch(self) -> Iterator[Frame | float]:
         origin, indices, last_good = None, count(), 0.0
         while True:

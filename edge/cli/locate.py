@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,7 @@ import click
 import msgspec
 
 from edge.cli.options import config_option, not_an_address
-from edge.errors import InputError
+from edge.errors import InputError, naming
 from edge.settings import Settings, load_settings
 
 if TYPE_CHECKING:
@@ -90,17 +91,13 @@ def _draw(
     folder: Path, original: Path, pixels: "Pixels", faces: list[tuple["EyeReport", ...]]
 ) -> Path:
     """Saves under a name that is not yet taken: two pictures may share one, or be in `folder`."""
-    from itertools import count
-
     import cv2
 
     from edge.outputs.video.overlay import draw_faces
 
     names = (f"{original.stem}{f'-{n}' if n > 1 else ''}.png" for n in count(1))
-    try:
+    with naming(folder):
         folder.mkdir(parents=True, exist_ok=True)
         path = next(folder / name for name in names if not (folder / name).exists())
         path.write_bytes(cv2.imencode(".png", draw_faces(pixels, faces))[1].tobytes())
-    except OSError as error:
-        raise InputError(f"{folder}: {error.strerror}") from error
     return path

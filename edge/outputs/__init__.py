@@ -1,1 +1,1 @@
-"""Events out to the driver and the host; the vehicle's state in."""
+"""Events out to the driver, the journal and the host."""

@@ -12,7 +12,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from multiprocessing.connection import Connection
+from multiprocessing.connection import Client, Connection
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -135,9 +135,7 @@ class Attached:
     """The client's side. It stands in for a Pipeline. Raises OSError if there is no service."""
 
     def __init__(self) -> None:
-        with socket.socket(socket.AF_UNIX) as connecting:
-            connecting.connect(str(socket_path()))
-            self._link = Connection(connecting.detach())
+        self._link = Client(str(socket_path()))
         self.taps: list[Tap] = []
         self.skipped = 0
         """Pictures that this process was too slow to take."""

@@ -29,7 +29,7 @@ from edge.settings import Settings
 from edge.settings.seat import SeatSettings
 from edge.threads.parts import Parts
 from edge.unit.service import in_service
-from edge.unit.service.last_good import Trial
+from edge.unit.service.last_good import Probation
 from edge.unit.service.watchdog import Watchdog
 from edge.unit.sources import check_source, is_trace, open_source
 from edge.vehicle.inputs import VehicleInputs
@@ -73,7 +73,7 @@ class Pipeline:
         self._kind = source_kind(settings.source)
         self._live = self._kind == "camera"
         self._pace = None if self._live else pace
-        self._watchdog, self._trial = Watchdog(), Trial()
+        self._watchdog, self._probation = Watchdog(), Probation()
         self._judge = Judge(settings)
         self._alarm: Alarm | None = None
         self._outputs: Outputs | None = None
@@ -84,7 +84,7 @@ class Pipeline:
         self._seat = settings.seat
         self._changed = self._stopping = False
         self._last_status = (0.0, 0)
-        self.set_fault("service", self._trial.fault)
+        self.set_fault("service", self._probation.fault)
 
     def stop(self) -> None:
         """End cleanly after the current frame. Safe in a signal handler."""
@@ -169,7 +169,7 @@ class Pipeline:
         gc.freeze()  # A full collection of numba's objects would stall a frame.
         self.source = source = file or devices.enter_context(self._open_frames(settings))
         self._watchdog.ready()
-        self._trial.ready()
+        self._probation.ready()
         steer, fault = self._steer, None
         for frame in source.watch():
             if fault != (fault := source.fault()):
@@ -232,7 +232,7 @@ class Pipeline:
         health = Health(__version__, models_version(self.settings.models), stuck_outputs=stuck)
         health.fps = round((frames - frames_then) / (t - then), 1) if frames_then else None
         if frames > frames_then and not self._faults.get("source"):
-            self._trial.count_working_second()
+            self._probation.count_working_second()
         if self._live:  # A file gives the same events every time.
             health.temperature_c, health.under_voltage = read_health()
             self.set_fault("sound", self._alarm.fault() if self._alarm else None)

@@ -19,7 +19,7 @@ from edge.outputs.journal.store import journal_path
 from edge.settings import load_settings
 from edge.unit.pipeline import Pipeline
 from edge.unit.service import mounts
-from edge.unit.service.last_good import Trial, choose_settings
+from edge.unit.service.last_good import Probation, choose_settings
 from edge.unit.service.restarts import wait_before_start
 from edge.unit.service.watchdog import Watchdog
 from tests.hardware.bench import Bench, settings_with
@@ -139,7 +139,7 @@ class Unit:
         waits = []
         wait_before_start(waits.append)
         self.fps = load_settings(choose_settings(self.config)).camera.fps
-        trial = Trial()
+        trial = Probation()
         self.fault = trial.fault
         if seconds:
             trial.ready()

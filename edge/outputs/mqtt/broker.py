@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
 
-from edge.errors import InputError
+from edge.errors import InputError, naming
 from edge.settings.outputs import MqttSettings
 
 PASSWORD_VARIABLE = "LIDWATCH_MQTT_PASSWORD"
@@ -109,13 +109,8 @@ def _read_password(settings: MqttSettings) -> bytes | None:
     if not settings.password_file:
         return os.environb.get(PASSWORD_VARIABLE.encode()) or None
     where = f"mqtt.password_file: {settings.password_file}"
-    try:
-        with Path(settings.password_file).open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_PASSWORD_LENGTH + 1)
-    except OSError as error:
-        raise InputError(f"{where}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{where}: not UTF-8 text; save it as UTF-8") from None
+    with naming(where), Path(settings.password_file).open(encoding="utf-8-sig") as file:
+        text = file.read(MAX_PASSWORD_LENGTH + 1)
     password = text.strip()
     if not password or "\n" in password or "\0" in password or len(text) > MAX_PASSWORD_LENGTH:
         raise InputError(f"{where}: it must hold the password alone, on one line")

@@ -9,6 +9,7 @@ import time
 from collections.abc import Generator
 from contextlib import suppress
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 import miniaudio
@@ -16,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.alert_kinds import ALERT_KINDS
-from edge.errors import HardwareError, InputError
+from edge.errors import HardwareError, InputError, naming
 from edge.events import AlertKind
 from edge.outputs.sound.sounder import Sounder
 from edge.outputs.sound.sounds import ALARM_HZ
@@ -48,20 +49,17 @@ Samples = NDArray[np.float32]
 
 def read_sound(name: str) -> Samples:
     """At full scale, so that a quiet file is no quiet alarm."""
-    try:
-        with Path(name).open("rb") as file:
-            contents = file.read(MAX_FILE_BYTES)
-        blocks = miniaudio.stream_memory(contents, SAMPLES, 1, RATE, RATE)
-        seconds = [np.array(block, np.float32) for _, block in zip(range(12), blocks, strict=False)]
+    with naming(f"speaker.sounds: {name}"), Path(name).open("rb") as file:
+        try:
+            blocks = miniaudio.stream_memory(file.read(MAX_FILE_BYTES), SAMPLES, 1, RATE, RATE)
+            seconds = [np.array(block, np.float32) for block in islice(blocks, LONGEST_FILE_S + 2)]
+        except miniaudio.MiniaudioError as error:
+            raise ValueError("not a WAV file") from error
         samples = np.nan_to_num(np.concatenate([np.zeros(0, np.float32), *seconds]), posinf=0)
-    except OSError as error:
-        raise InputError(f"speaker.sounds: {name}: {error.strerror}") from error
-    except miniaudio.MiniaudioError as error:
-        raise InputError(f"speaker.sounds: {name}: not a WAV file") from error
-    if len(samples) > LONGEST_FILE_S * RATE:
-        raise InputError(f"speaker.sounds: {name}: longer than {LONGEST_FILE_S} s")
-    if (peak := np.abs(samples).max(initial=0)) < QUIETEST_PEAK:
-        raise InputError(f"speaker.sounds: {name}: it is silent")
+        if len(samples) > LONGEST_FILE_S * RATE:
+            raise ValueError(f"longer than {LONGEST_FILE_S} s")
+        if (peak := np.abs(samples).max(initial=0)) < QUIETEST_PEAK:
+            raise ValueError("it is silent")
     # Silence before the sound would delay the alarm.
     return samples[np.argmax(np.abs(samples) > 0.02 * peak) :] / peak
 

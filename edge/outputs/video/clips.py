@@ -18,7 +18,7 @@ from edge.outputs.journal.labels import Sender
 from edge.outputs.journal.reader import clip_folder, clips_beside
 from edge.outputs.privacy import Screen
 from edge.outputs.taps import Tap
-from edge.outputs.video.encoder import VideoFile
+from edge.outputs.video.encoder import VideoWriter
 from edge.settings.outputs import ClipSettings
 from edge.threads.background import BackgroundPart
 
@@ -107,7 +107,7 @@ class ClipWriter(BackgroundPart):
         self._queue: deque[Picture] = deque()
         self.promised = self._done = -math.inf
         """The last alert that is to have a clip, and the end of the last clip."""
-        self._video: VideoFile | None = None
+        self._video: VideoWriter | None = None
         self._start = self._seconds = 0.0
         self.start()
 
@@ -168,7 +168,7 @@ class ClipWriter(BackgroundPart):
                 return self.note_problem(self.explain(OSError("the disk is nearly full")))
             # Under a clip's name already, so that one cut short by a power cut still expires.
             self._path(0).touch(mode=0o600)
-            self._video = VideoFile(self._path(0), pixels.shape, FPS)
+            self._video = VideoWriter(self._path(0), pixels.shape, FPS)
         self._seconds = t - self._start
         self._video.write(self._seconds, pixels)
         self.note_problem(None)

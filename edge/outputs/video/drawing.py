@@ -11,13 +11,13 @@ import cv2
 import msgspec
 import numpy as np
 
-from edge.errors import InputError
+from edge.errors import InputError, naming
 from edge.events import Alert, AlertKind, Event, FrameEvent, Yawn
 from edge.fatigue.states import WIDE
 from edge.frames import Frame, Light
 from edge.observations import Mode, Observation
 from edge.outputs.taps import Tap, follow_alerts
-from edge.outputs.video.encoder import VideoFile
+from edge.outputs.video.encoder import VideoWriter
 from edge.outputs.video.overlay import TRACE_SECONDS, Scene, annotate, mean_openness
 
 FLICKERING = (Light.BRIGHT, Light.DARK, Light.ALTERNATING)
@@ -98,26 +98,25 @@ class AnnotatedVideo(Tap):
         If `live`, `write` neither waits nor fails: pictures are skipped while the disk is behind.
         A live video is the only copy of its drive, so no later run replaces it.
         """
-        if path.suffix.lower() != ".mp4":
-            raise InputError(f"{path}: the name of an annotated video must end in .mp4")
-        if not str(path.absolute()).isprintable():
-            raise InputError(f"{path}: the name of an annotated video must be plain UTF-8 text")
-        try:
-            existed = path.exists()
-            if existed and source and source.exists() and path.samefile(source):
-                raise InputError(f"{path}: the annotated video would overwrite its own source")
-            if existed and not _is_replaceable(path):
-                raise InputError(f"{path}: already exists; choose another name or remove it")
-            path.open("ab").close()
-            if not existed:
+        with naming(path):
+            if path.suffix.lower() != ".mp4":
+                raise ValueError("the name of an annotated video must end in .mp4")
+            if not str(path.absolute()).isprintable():
+                raise ValueError("the name of an annotated video must be plain UTF-8 text")
+            if not path.exists():
+                path.touch()  # So that a folder that refuses it is found before the drive.
                 path.unlink()
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}") from error
+            elif source and source.exists() and path.samefile(source):
+                raise ValueError("the annotated video would overwrite its own source")
+            elif not _is_replaceable(path):
+                raise ValueError("already exists; choose another name or remove it")
+            else:
+                path.open("ab").close()
         self._path, self._caption = path, caption
         self._scenes = SceneBuilder()
         self._thread = ThreadPoolExecutor(1, "annotate") if live else None
         self._job: Future[None] | None = None
-        self._video: VideoFile | None = None
+        self._video: VideoWriter | None = None
         self._t = self._seconds = 0.0
 
     def write(self, frame: Frame, events: Sequence[Event], face: Observation = NO_FACE) -> None:
@@ -158,7 +157,7 @@ class AnnotatedVideo(Tap):
             if self._video:
                 self._seconds += min(t - self._t, LONGEST_HOLD_S)
             else:
-                self._video = VideoFile(self._path, picture.shape, fps=30)
+                self._video = VideoWriter(self._path, picture.shape, fps=30)
             self._t = t
             self._video.write(self._seconds, picture)
         except OSError as error:

@@ -22,7 +22,7 @@ FORMATS = {
 }
 
 
-class VideoFile:
+class VideoWriter:
     """Raises OSError."""
 
     def __init__(self, path: Path, shape: tuple[int, ...], fps: int) -> None:

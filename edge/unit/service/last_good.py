@@ -39,7 +39,7 @@ def choose_settings(config: Path | None) -> Path | None:
     return chosen
 
 
-class Trial:
+class Probation:
     """One start, until it has shown that its settings work. Does nothing outside a service."""
 
     def __init__(self) -> None:

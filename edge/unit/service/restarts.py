@@ -15,7 +15,7 @@ TALLY = "failed-starts"
 
 
 def wait_before_start(sleep: Callable[[float], None] = time.sleep) -> None:
-    """Counts this start as failed until its Trial says otherwise."""
+    """Counts this start as failed until its Probation says otherwise."""
     failed = int(read(runtime_file(TALLY)) or 0)
     runtime_file(TALLY).write_text(str(failed + 1))
     if wait := WAITS_S[min(failed, len(WAITS_S) - 1)]:
