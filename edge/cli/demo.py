@@ -8,7 +8,7 @@ from rich.console import Console
 
 from edge.capture.pacing import Pace
 from edge.cli.demo_view import Commentary, Dashboard
-from edge.cli.options import annotate_option, with_sound
+from edge.cli.options import annotate_option
 from edge.outputs.taps import Tap
 from edge.outputs.video.drawing import AnnotatedVideo
 from edge.settings import Settings
@@ -40,7 +40,7 @@ def command(annotate: Path | None, sound: bool | None) -> None:
         if can_draw:
             taps.append(dashboard := Dashboard(console, script.seconds, script.caption))
             stack.enter_context(dashboard.live)
-        settings = with_sound(Settings(source="sim", lighting="alternating"))
+        settings = Settings(source="sim", lighting="alternating").changed({"speaker.enabled": True})
         pace = Pace() if sound or can_draw else None
         Pipeline(settings, taps=taps, open_frames=lambda _: cab, sound=sound, pace=pace).run()
     if annotate:

@@ -4,26 +4,18 @@ from pathlib import Path
 
 import click
 
-from edge.cli.options import chosen_settings, config_option, fps_option, not_an_address
-
-
-def _speed(text: str) -> float:
-    if not 0 <= float(text) <= 300:
-        raise ValueError("it must be from 0 to 300")
-    return float(text)
+from edge.cli.options import chosen_settings, config_option, file_name, fps_option, number_from
 
 
 @click.command("evaluate")
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @config_option
 @fps_option
-@click.option(
-    "--speed", type=_speed, metavar="KMH", help="The vehicle's speed.  [default: not known]"
-)
+@click.option("--speed", type=number_from(0, 300), metavar="KMH", help="The vehicle's speed.")
 @click.option(
     "-o",
     "--output",
-    type=lambda name: Path(not_an_address(name)),
+    type=file_name,
     metavar="FOLDER",
     default="evaluation",
     show_default=True,

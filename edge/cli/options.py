@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 import click
-from msgspec.structs import replace
 
 from edge.errors import HardwareError
 from edge.settings import Lighting, Settings, load_settings
@@ -27,12 +26,11 @@ def not_an_address(name: str) -> str:
     return name
 
 
-config_option = click.option(
-    "--config",
-    type=lambda name: Path(not_an_address(name)),
-    metavar="FILE",
-    help="The settings file.",
-)
+def file_name(name: str) -> Path:
+    return Path(not_an_address(name))
+
+
+config_option = click.option("--config", type=file_name, metavar="FILE", help="The settings file.")
 annotate_option = click.option(
     "--annotate",
     type=click.Path(path_type=Path),
@@ -53,26 +51,29 @@ def source_options(command: Command) -> Command:
     return config_option(source(lighting(fps_option(command))))
 
 
-def _rate(text: str) -> float:
-    if not 1 <= float(text) <= 1000:
-        raise ValueError("it must be from 1 to 1000")
-    return float(text)
+def number_from(least: float, most: float) -> Callable[[str], float]:
+    """click's FloatRange lets "nan" through."""
+
+    def number(text: str) -> float:
+        if not least <= float(text) <= most:
+            raise ValueError(f"it must be from {least} to {most}")
+        return float(text)
+
+    return number
 
 
 fps_option = click.option(
-    "--fps", "video_fps", type=_rate, metavar="N", help="For a video with no timestamps."
+    "--fps", "video_fps", type=number_from(1, 1000), metavar="N", help="A video's true frame rate."
 )
+
+
+def given(flags: dict[str, object]) -> dict[str, object]:
+    return {name: value for name, value in flags.items() if value is not None}
 
 
 def chosen_settings(config: Path | None, **flags: object) -> Settings:
     """The flags of `source_options` override the file."""
-    return replace(load_settings(config), **{k: v for k, v in flags.items() if v is not None})
-
-
-def with_sound(settings: Settings) -> Settings:
-    """For a replay that is to be heard."""
-    speaker = settings.speaker
-    return replace(settings, speaker=replace(speaker, enabled=speaker.enabled is not False))
+    return load_settings(config).changed(given(flags))
 
 
 def running_service(settings: Settings, named: object) -> "Attached | None":

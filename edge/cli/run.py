@@ -8,20 +8,22 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import click
-from msgspec.structs import replace
 
 from edge.cli.options import (
     annotate_option,
     chosen_settings,
+    given,
     source_options,
     stop_on_signals,
-    with_sound,
 )
 from edge.errors import InputError
 
 log = logging.getLogger(__name__)
 
 SERVICE_JOURNAL = Path("/var/lib/lidwatch/journal.sqlite")
+# A replay leaves the unit's ports, broker and journal alone.
+NO_OUTPUTS = dict.fromkeys(("serial.port", "mqtt.url", "journal.file"))
+NO_INPUTS = dict.fromkeys(("serial.speed_port", "vehicle.can_channel", "vehicle.gpsd"))
 
 
 @click.command("run")
@@ -57,7 +59,6 @@ def command(
     """
     from edge.capture.pacing import Pace
     from edge.capture.source import source_kind
-    from edge.outputs.hub import without_outputs
     from edge.outputs.journal.store import journal_path
     from edge.unit.pipeline import Pipeline
     from edge.unit.service import has_runtime_folder
@@ -77,15 +78,15 @@ def command(
         units = map(os.path.realpath, (journal_path(settings.journal), SERVICE_JOURNAL))
         if journal and os.path.realpath(os.path.expanduser(journal)) in units:  # noqa: PTH111
             raise InputError(f"{journal}: this is the unit's own journal; choose another file")
-        settings = without_outputs(settings, keep_inputs=vehicle)
-    if mqtt is not None:
-        settings = replace(settings, mqtt=replace(settings.mqtt, url=mqtt))
-    if serial is not None:
-        settings = replace(settings, serial=replace(settings.serial, port=serial))
-    if journal is not None:
-        settings = replace(settings, journal=replace(settings.journal, enabled=True, file=journal))
+        settings = settings.changed(NO_OUTPUTS if vehicle else NO_OUTPUTS | NO_INPUTS)
+    asked: dict[str, object] = {"mqtt.url": mqtt, "serial.port": serial, "journal.file": journal}
+    if journal:
+        asked["journal.enabled"] = True
+    if sound:
+        asked["speaker.enabled"] = settings.speaker.enabled is not False
+    settings = settings.changed(given(asked))
     pipeline = Pipeline(
-        with_sound(settings) if sound else settings,
+        settings,
         sys.stdout.buffer,
         frames,
         sound=live or sound,

@@ -27,24 +27,11 @@ from edge.outputs.remote.requests import Requests
 from edge.outputs.remote.settings import ChangeableSettings
 from edge.outputs.taps import Tap
 from edge.settings import Settings
-from edge.settings.outputs import VehicleSettings
 from edge.threads.parts import Parts
 from edge.vehicle.readings import Vehicle
 
 if TYPE_CHECKING:
     from edge.outputs.video.clips import ClipTap, ClipWriter
-
-
-def without_outputs(settings: Settings, keep_inputs: bool = False) -> Settings:
-    """A unit's settings as a replay gets them: its ports, broker and journal are left alone."""
-    speed_port = settings.serial.speed_port if keep_inputs else None
-    return replace(
-        settings,
-        serial=replace(settings.serial, port=None, speed_port=speed_port),
-        mqtt=replace(settings.mqtt, url=None),
-        journal=replace(settings.journal, file=None),
-        vehicle=settings.vehicle if keep_inputs else VehicleSettings(),
-    )
 
 
 class Outputs(Parts):

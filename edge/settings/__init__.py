@@ -3,14 +3,15 @@
 import logging
 import re
 import tomllib
-from collections.abc import Callable
+import unicodedata
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 import msgspec
 from msgspec import Meta, field
 
-from edge.errors import InputError
+from edge.errors import InputError, naming
 from edge.settings.fatigue import FatigueSettings
 from edge.settings.hardware import CameraSettings, IgnitionSettings, LedSettings
 from edge.settings.infrared import InfraredSettings
@@ -80,6 +81,17 @@ class Settings(Section, frozen=True):
         offices_most = OFFICES_MOST_MUTE_KMH if self.remote.accept_settings else 0.0
         return max(self.fatigue.mute_below_kmh, offices_most)
 
+    def changed(self, changes: Mapping[str, object]) -> "Settings":
+        """With new values, named like "mqtt.url", and checked as a file's are."""
+        tables = msgspec.to_builtins(self)
+        for name, value in changes.items():
+            section, _, key = name.rpartition(".")
+            (tables[section] if section else tables)[key] = value
+        try:
+            return msgspec.convert(tables, Settings)
+        except msgspec.ValidationError as error:
+            raise InputError(_explained(error, Settings)) from error
+
 
 def load_settings(path: Path | None, quiet: bool = False) -> Settings:
     """The file's settings, or the defaults when there is no file.
@@ -99,22 +111,36 @@ def read_settings_file(
     path: Path, kind: type[S], amend: Callable[[dict[str, Any]], None] = lambda _: None
 ) -> S:
     """`amend` may change the tables before they are checked. Raises InputError."""
-    try:
-        with path.open("rb") as file:
-            contents = file.read(MAX_FILE_BYTES + 1)
-        if len(contents) > MAX_FILE_BYTES:
-            raise InputError(f"{path}: a settings file may be at most 1 MB")
-        text = contents.decode("utf-8-sig")
-        if DEEP_KEY.search(text):
-            raise RecursionError
-        tables = tomllib.loads(text)
-        amend(tables)
-        return msgspec.convert(tables, kind)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from error
-    except RecursionError:
-        raise InputError(f"{path}: its keys or brackets are nested too deeply") from None
-    except (ValueError, msgspec.ValidationError) as error:
-        raise InputError(f"{path}: {str(error).replace('`$.', '`')}") from error
+    with naming(path), path.open("rb") as file:
+        if len(contents := file.read(MAX_FILE_BYTES + 1)) > MAX_FILE_BYTES:
+            raise ValueError("a settings file may be at most 1 MB")
+        try:
+            if DEEP_KEY.search(text := contents.decode("utf-8-sig")):
+                raise RecursionError
+            amend(tables := tomllib.loads(text))
+            return msgspec.convert(tables, kind)
+        except RecursionError:
+            raise ValueError("its keys or brackets are nested too deeply") from None
+        except tomllib.TOMLDecodeError as error:
+            raise ValueError(f"{error}{_look_alike(text, str(error))}") from error
+        except msgspec.ValidationError as error:
+            raise ValueError(_explained(error, kind)) from error
+
+
+def _look_alike(text: str, problem: str) -> str:
+    """Text that is pasted from a document brings curly quotes and no-break spaces with it."""
+    place = re.search(r"line (\d+), column (\d+)", problem)
+    sign = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1] if place else ""
+    return "" if sign.isascii() else f"; retype the {unicodedata.name(sign, 'sign').lower()} there"
+
+
+def _explained(error: msgspec.ValidationError, hint: Any) -> str:
+    """msgspec's words, with the choices if the value is not one of them."""
+    problem = str(error)
+    if problem.startswith("Invalid enum value"):
+        for name in problem.rpartition("`$.")[2].rstrip("`").split("."):
+            hint = get_type_hints(hint)[name.partition("[")[0]]
+            while get_origin(hint) not in (None, Literal):  # A list's items, or a table's keys.
+                hint = get_args(hint)[0]
+        problem += f"; choose from {', '.join(get_args(hint) or hint)}"
+    return problem.replace("`$.", "`")
