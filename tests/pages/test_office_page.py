@@ -18,16 +18,17 @@ MARKUP = "<img src=x onerror=boom()>"
 WAIT = {"timeout": 1000 * PATIENCE_S}
 
 
-def publish(depot, login, topic, payload):
-    """Returns the broker's answer."""
+def publish(depot, login, payload, *topics):
+    """Returns the broker's answers. It must keep the connection, also after a refusal."""
     broker, answers = read_broker(MqttSettings(**depot.login(login))), []
     client = broker.client("tester", MQTTv5)
     client.on_publish = lambda _client, _data, _mid, reason, _: answers.append(str(reason))
     client.connect(broker.host, broker.port)
-    client.publish(topic, payload, qos=1)
-    soon(lambda: client.loop(0.1) or answers)
+    for topic in topics:
+        client.publish(topic, payload, qos=1)
+    soon(lambda: client.loop(0.1) or len(answers) == len(topics))
     client.disconnect()
-    return answers[0]
+    return answers
 
 
 def ranking(page, depot):
@@ -108,15 +109,11 @@ def test_from_a_sleep_to_a_verdict_and_a_changed_setting(page, tmp_path, monkeyp
         expect(page.locator("#answers li")).to_contain_text("microsleep_s = 2, sleep_s = 3")
 
         # The rules keep units apart, and what is malformed costs one line at either end.
-        for topic in (
-            "lidwatch-to/ash/settings",
-            "lidwatch-to/beech/settings",
-            "lidwatch/ash/alert",
-        ):
-            assert publish(depot, "beech", topic, b"{}") == "Not authorized"
+        others = "lidwatch-to/ash/settings", "lidwatch-to/beech/settings", "lidwatch/ash/alert"
+        assert publish(depot, "beech", b"{}", *others) == ["Not authorized"] * 3
         for payload in (b"{", b" " * 150_000):
-            publish(depot, "beech", "lidwatch/beech/alert", payload)
-            publish(depot, "office", "lidwatch-to/beech/settings", payload)
+            publish(depot, "beech", payload, "lidwatch/beech/alert")
+            publish(depot, "office", payload, "lidwatch-to/beech/settings")
         soon(lambda: depot.log.read_text().count("dropped a message") == 2)
         soon(lambda: caplog.text.count("dropped") == 2)
 
