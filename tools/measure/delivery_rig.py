@@ -49,6 +49,11 @@ def reserve_port() -> socket.socket:
     return holder
 
 
+def listens(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((LOOPBACK, port)) == 0
+
+
 class Mosquitto:
     def __init__(self, folder: Path, options: str = "") -> None:
         self._reserved = reserve_port()
@@ -66,7 +71,7 @@ class Mosquitto:
         if MOSQUITTO is None:
             raise FileNotFoundError("mosquitto is not installed")
         self.process = subprocess.Popen([MOSQUITTO, "-c", self._config])
-        wait_until(self._listening)
+        wait_until(lambda: listens(self.port))
 
     def kill(self) -> None:
         self.process.kill()
@@ -78,10 +83,6 @@ class Mosquitto:
     def __exit__(self, *_: object) -> None:
         self.kill()
         self._reserved.close()
-
-    def _listening(self) -> bool:
-        with socket.socket() as probe:
-            return probe.connect_ex((LOOPBACK, self.port)) == 0
 
 
 class Received(NamedTuple):

@@ -5,7 +5,6 @@ import csv
 import getpass
 import json
 import re
-import socket
 import subprocess
 import sys
 import threading
@@ -22,7 +21,7 @@ from click.testing import CliRunner
 from edge.cli import main
 from edge.office.demo.truck import Truck
 from edge.office.service.store import Store
-from tools.measure.delivery_rig import LOOPBACK, MOSQUITTO, wait_until
+from tools.measure.delivery_rig import LOOPBACK, MOSQUITTO, listens, reserve_port, wait_until
 
 PATIENCE_S = 60
 UNITS = ("ash", "beech", "cedar")
@@ -83,7 +82,9 @@ class Depot(ExitStack):
         monkeypatch.setattr("edge.outputs.mqtt.publisher.LONGEST_RETRY_S", 0.5)
         self.folder, self.far = folder, self.enter_context(FarEnd())
         self.config, self.log = folder / "office.toml", folder / "office.log"
-        self.port, self._web_port = self._reserve_port(), self._reserve_port()
+        self.port, self._web_port = (
+            self.enter_context(reserve_port()).getsockname()[1] for _ in range(2)
+        )
         self.url = f"http://{LOOPBACK}:{self._web_port}/"
         self._configure_broker()
         mqtt = "".join(f'{name} = "{value}"\n' for name, value in self.login("office").items())
@@ -120,7 +121,7 @@ class Depot(ExitStack):
     def start_broker(self):
         command = [MOSQUITTO, "-c", self.folder / "lidwatch.conf"]
         self.broker = subprocess.Popen(command, stderr=subprocess.DEVNULL)
-        soon(lambda: _listens(self.port))
+        soon(lambda: listens(self.port))
 
     def start_office(self):
         command = [sys.executable, "-m", "edge", "office", "--config", self.config]
@@ -138,12 +139,6 @@ class Depot(ExitStack):
     def vehicles(self):
         text = requests.get(f"{self.url}vehicles.csv").content.decode("utf-8-sig")
         return {row["vehicle"]: row for row in csv.DictReader(text.splitlines())}
-
-    def _reserve_port(self):
-        holder = self.enter_context(socket.socket())
-        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        holder.bind((LOOPBACK, 0))
-        return holder.getsockname()[1]
 
     def _configure_broker(self):
         """As shipped, but for the folders and the port."""
@@ -165,11 +160,6 @@ class Depot(ExitStack):
             (folder / f"{name}.password").write_text(f"password of {name}\n")
             command = ["mosquitto_passwd", "-b", passwords, name, f"password of {name}"]
             subprocess.run(command, check=True)
-
-
-def _listens(port):
-    with socket.socket() as probe:
-        return probe.connect_ex((LOOPBACK, port)) == 0
 
 
 def live(truck, *verbs):
