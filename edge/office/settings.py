@@ -1,5 +1,6 @@
 """The office's own settings file. It holds secrets, so no message repeats a value from it."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlsplit
@@ -15,7 +16,12 @@ from edge.settings.outputs import MqttSettings, Text
 from edge.settings.section import Section
 
 Wait = Annotated[float, Meta(ge=1, le=86_400)]
-WebAddress = Annotated[str, Meta(max_length=1000, pattern=r"^https?://[^\s/?#]+[^\s?#]*\Z")]
+WEB_ADDRESS = re.compile(r"https?://[^\s/?#]+[^\s?#]*")
+
+
+def _check_address(name: str, address: str, example: str) -> None:
+    if not WEB_ADDRESS.fullmatch(address):
+        raise ValueError(f"{name} must be a web address such as {example}, with no ? or # part")
 
 
 class NotifySettings(Section, frozen=True):
@@ -24,17 +30,23 @@ class NotifySettings(Section, frozen=True):
     silent_after_s: Wait = 300.0
     """Shorter gaps in mobile coverage are common."""
     fault_after_s: Wait = 300.0
-    link: WebAddress | None = None
+    link: Text | None = None
 
     def __post_init__(self) -> None:
+        if self.link is not None:
+            _check_address("notify.link", self.link, "http://depot.local:8770")
         if urlsplit(self.link or "").username is not None:
             raise ValueError("link must hold no login, because it goes into every notification")
 
 
 class TraccarSettings(Section, frozen=True):
-    url: WebAddress | None = None
+    url: Text | None = None
     ids: dict[str, Text] = field(default_factory=dict)
     """Traccar's identifier for each unit, where it is not the unit's name."""
+
+    def __post_init__(self) -> None:
+        if self.url is not None or self.ids:  # With ids alone, nothing would be forwarded.
+            _check_address("traccar.url", self.url or "", "http://localhost:5055")
 
 
 class OfficeSettings(Section, frozen=True):

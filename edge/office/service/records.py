@@ -69,7 +69,9 @@ def episodes_around(store: Store, listed: sqlite3.Row) -> tuple[Episode | None, 
 
 def as_capture(store: Store) -> Iterator[bytes]:
     """Every record and verdict, one on a line, for `lidwatch report` or another program."""
-    for (record,) in store.run("SELECT record FROM records"):
+    # The state has the seconds since the last minute's record, which a dead unit never sends.
+    sql = "SELECT record FROM records UNION ALL SELECT state FROM units WHERE state NOT NULL"
+    for (record,) in store.run(sql):
         yield record.replace(b"\r", b" ").replace(b"\n", b" ") + b"\n"
     for (review,) in store.run(REVIEWS):
         yield f"{review}\n".encode()

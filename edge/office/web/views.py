@@ -173,7 +173,7 @@ class Views:
             "alarms": alarms,
             "undelivered": store.rows(sql),
             "refused": [s for s in self._standings() if s.word == "Refused"],
-            "contacts": Counter(presence.unit.judged(now).contact for presence in units),
+            "contacts": Counter(p.unit.judged(now).contact for p in units if p.unit.live),
         }
 
     def _standings(self) -> list[Standing]:

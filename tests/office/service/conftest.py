@@ -39,13 +39,14 @@ class Desk:
     def gets(self, topic, payload, queued_s=0):
         self.office.intake.take([Message(topic, payload)], self.now, self.now - queued_s)
 
-    def drives(self, minutes, speed_kmh=80, **state):
+    def drives(self, minutes, speed_kmh=80, source="camera", **state):
+        both = {"speed_kmh": speed_kmh, "source": source}
         self.gets("lidwatch/cab/availability", b"online")
         for _ in range(minutes):
             self.now += 60
             driving_s = 60 * (speed_kmh > 20)
-            self.hears(self.record("minute", driving_s=driving_s, speed_kmh=speed_kmh))
-            self.hears(self.record("status", state="attentive", speed_kmh=speed_kmh, **state))
+            self.hears(self.record("minute", driving_s=driving_s, **both))
+            self.hears(self.record("status", state="attentive", **both, **state))
             self.waits(0)
 
     def waits(self, seconds):

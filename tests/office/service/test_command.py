@@ -92,7 +92,9 @@ def test_a_wrong_address_or_form_is_explained(serve):
     [
         (BROKER + '[notify]\nurls = ["nonsense://s3cr3t"]', "URL number 1"),
         (BROKER + '[notify]\nurls = "json://s3cr3t"', "notify.urls"),
-        (BROKER + '[traccar]\nurl = "s3cr3t"', "traccar.url"),
+        (BROKER + '[traccar]\nurl = "s3cr3t"', "traccar.url must be a web address such as"),
+        (BROKER + '[traccar]\nids = { cab = "1" }', "traccar.url must be a web address"),
+        (BROKER + '[notify]\nlink = "http://depot/?token=s3cr3t"', "with no ? or # part"),
         ('[mqtt]\nurl = "mqtt://office:s3cr3t@127.0.0.1:1"', "holds a password"),
         (BROKER + 'password_file = "mqtt://office:s3cr3t@127.0.0.1:1"', "No such file"),
         (BROKER + '[notify]\nlink = "http://me:s3cr3t@depot"', "link must hold no login"),

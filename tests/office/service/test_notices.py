@@ -54,6 +54,12 @@ def test_a_replay_says_so_and_stays_out_of_traccar(desk):
     assert desk.notices(destination="Traccar") == []
 
 
+def test_a_replay_is_not_counted_among_the_trucks(desk):
+    desk.drives(2, source="file")
+    assert "on the road" not in Views(desk.office).attention({})
+    assert ">Replay<" in Views(desk.office).units({})
+
+
 @pytest.mark.parametrize(
     ("fields", "queued_s", "late_s"),
     [
@@ -103,6 +109,14 @@ def test_a_truck_that_stops_and_loses_power_is_only_parked(desk):
     desk.hears(desk.record("status", state="attentive", speed_kmh=0, coverage=1))
     desk.gets("lidwatch/cab/availability", b"offline")
     desk.waits(900)
+    assert desk.notices() == []
+
+
+def test_a_unit_that_was_taken_out_while_parked_can_be_retired_before_it_is_missed(desk):
+    desk.drives(2, speed_kmh=0)
+    assert "No longer in use" in Views(desk.office).units({})
+    desk.office.retire("cab")
+    desk.office.watch.look(desk.now + 8 * 86_400)
     assert desk.notices() == []
 
 

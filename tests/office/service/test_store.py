@@ -22,10 +22,15 @@ def requests(desk):
 
 def test_the_office_and_a_report_of_its_records_agree(open_desk, tmp_path):
     desk = open_desk(timezone="UTC")
+    desk.now -= 160
     office, names = desk.office, ("ash", "beech")
     for name in names:
         store_days(office.intake, name, f"card {name}", time.time() - 60, days=3, hours=5)
         office.counting.count(name)
+    desk.drives(2)  # This one is lost in the middle of a minute.
+    desk.now += 40
+    desk.hears(desk.record("status", state="attentive", speed_kmh=80, coverage=1.0))
+    office.counting.count("cab")
     before = office.counting.fleet().totals.alarms
     office.review(desk.store.row("SELECT * FROM episodes WHERE alarm"), "false")
     assert office.counting.fleet().totals.alarms == before - 1 > 3
