@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, field
 
 from edge.alert_kinds import CLOSURE_KINDS
+from edge.errors import InputError
 from edge.events import AlertKind
 from edge.settings.section import Section
 
@@ -76,7 +77,8 @@ class SerialSettings(Section, frozen=True):
 
     def __post_init__(self) -> None:
         if self.port is not None and self.speed_port == self.port:
-            raise ValueError(f"{self.port} is read for speed already; leave serial.speed_port out")
+            # Not ValueError, because --serial can bring this about after the file is read.
+            raise InputError(f"{self.port} is read for speed already; leave serial.speed_port out")
 
 
 class MqttSettings(Section, frozen=True):
