@@ -6,6 +6,7 @@ from math import hypot
 
 from edge.events import AlertKind
 from edge.fatigue.alerts import Alerts, Evidence
+from edge.fatigue.closure import ClosureRule
 from edge.fatigue.posture import HYSTERESIS, Posture
 from edge.fatigue.situation import MOMENT_S, SLACK_S, Situation
 from edge.fatigue.states import LowLids
@@ -43,11 +44,11 @@ class AttentionRule:
             self._glances.clear()
 
     def tick(
-        self, t: float, in_view: bool, lids_away: bool, asleep: bool, overdue: LowLids | None
+        self, t: float, in_view: bool, lids_away: bool, low: LowLids | None, closure: ClosureRule
     ) -> None:
         was_away, posture, limits = self.away, self._posture, self._situation.limits
         if in_view:
-            self._in_view_at, self.away = t, posture.head.away or posture.gaze.away or lids_away
+            self._in_view_at, self.away = t, posture.away or lids_away
         elif self._was_in_view:
             # A face that was lost on its way down or aside has not stayed on the road.
             leaving = posture.moving and abs(posture.head.yaw) > limits.away_yaw_deg / 2
@@ -56,23 +57,27 @@ class AttentionRule:
             self.away = False  # The seat may simply be empty.
         self._was_in_view = in_view
         # A hanging head belongs to the closure alarm.
-        self.away = (self.away and not asleep) or overdue is not None
+        self.away = (self.away and not closure.alarming) or closure.overdue is not None
+        low = None if closure.alarming else low
 
         glances = self._glances
         unbroken = was_away and t - glances[-1].until <= limits.max_frame_gap_s + SLACK_S
         if unbroken:
             glances[-1].until = t
-        elif self._away_since is not None and t - glances[-1].until >= MOMENT_S:
-            self._come_back(t)
+        elif self._away_since is not None:
+            # Low lids are not back on the road, however the head points.
+            if t - glances[-1].until >= (limits.recovered_s if low else MOMENT_S):
+                self._come_back(t)
         if self.away:
-            by_eyes = posture.gaze.away and not posture.head.away
-            look = posture.gaze if by_eyes else posture.head
-            aside = HYSTERESIS * (limits.gaze_yaw_deg if by_eyes else limits.away_yaw_deg)
-            side = (look.yaw > aside) - (look.yaw < -aside)
+            yaw, pitch = posture.head.yaw, posture.head.pitch
+            aside = HYSTERESIS * limits.away_yaw_deg
+            if posture.look and not posture.head.away:
+                (yaw, pitch), aside = posture.look, HYSTERESIS * limits.gaze_yaw_deg
+            side = (yaw > aside) - (yaw < -aside)
             if not unbroken or side * glances[-1].side < 0:
-                self._begin_glance(t, side, level=look.pitch > -limits.away_down_deg)
-            self._note_peak(glances[-1], look.yaw, look.pitch, side, in_view)
-            self._judge(t, overdue)
+                self._begin_glance(t, side, pitch > -limits.away_down_deg, low)
+            self._note_peak(glances[-1], yaw, pitch, side, in_view)
+            self._judge(t, closure.overdue)
 
     def _come_back(self, t: float) -> None:
         self._away_since = None
@@ -81,7 +86,7 @@ class AttentionRule:
             # The warning was heeded: the next mirror check must not bring another.
             self._glances.clear()
 
-    def _begin_glance(self, t: float, side: int, level: bool) -> None:
+    def _begin_glance(self, t: float, side: int, level: bool, low: LowLids | None) -> None:
         glances, situation = self._glances, self._situation
         scanning = (
             level
@@ -93,7 +98,7 @@ class AttentionRule:
         if scanning:
             glances.clear()  # Looking left and right is looking at traffic.
         if scanning or self._away_since is None:
-            self._away_since = t
+            self._away_since = t - low.seen_s if low else t
         while glances and glances[0].until < t - situation.limits.glances_window_s:
             glances.popleft()
         glances.append(Glance(t, t, side))
@@ -101,7 +106,7 @@ class AttentionRule:
     def _note_peak(self, glance: Glance, yaw: float, pitch: float, side: int, seen: bool) -> None:
         posture = self._posture
         glance.side = glance.side or side
-        if posture.head.away or posture.rolled or not seen:
+        if not (seen and posture.ahead):
             glance.turned = "head"
         if not seen:
             glance.looking = "out_of_view"

@@ -6,7 +6,6 @@ from typing import Literal
 from edge.events import AlertKind, Blink, Event, EyeReport, FrameEvent, Status, Yawn
 from edge.fatigue.alerts import Alerts
 from edge.fatigue.attention import AttentionRule
-from edge.fatigue.baseline import ALIKE
 from edge.fatigue.blinks import Blinks
 from edge.fatigue.closure import ClosureRule
 from edge.fatigue.drowsiness import DrowsinessRule
@@ -189,12 +188,12 @@ class Policy:
         if seen.head is not None:
             self._head_at = t
             seeing = not (self.alarming or states.yawning or lids.state is CLOSED)
-            wide_eyed = lids.state is OPEN and lids.openness > ALIKE
+            openness = 0.0 if lids.odds is None else lids.openness
             gaze = None if lids.state is CLOSED else seen.gaze
-            posture.tick(t, dt, seen.head, gaze, seeing, wide_eyed)
+            posture.tick(t, dt, seen.head, gaze, seeing, openness)
             states.watch_head(t, dt, lids, posture)
-            if gaze is not None:
-                self._gaze = round(posture.gaze.yaw, 1), round(posture.gaze.pitch, 1)
+            if look := posture.look:
+                self._gaze = round(look[0], 1), round(look[1], 1)
         if seen.mouth is not None or states.gape is not None:
             self._note_yawn(states.watch_mouth(t, dt, seen.mouth, lids, posture))
 
@@ -204,12 +203,13 @@ class Policy:
         if self._lids.state is UNKNOWN:
             lids_away = posture.rolled
         else:
-            doubted = low is not None and low.seen_s > BLINK_S and low.asleep < 0.5
-            lids_away = doubted or min(eye.looking_down for eye in seen.eyes) > 0.5
-        in_view, overdue = seen.head is not None, self._closure.overdue
-        self._attention.tick(t, in_view, lids_away and not expressive, self.alarming, overdue)
+            shut = low is not None and low.seen_s > BLINK_S
+            lids_away = shut or min(eye.looking_down for eye in seen.eyes) > 0.5
+        in_view, lids_away = seen.head is not None, lids_away and not expressive
+        self._attention.tick(t, in_view, lids_away, low, self._closure)
         # Lids narrowed for a reason, or seen at an angle, say nothing of the baseline or of sleep.
-        busy = expressive or posture.lowered or self._attention.away
+        dozing = low is not None and low.asleep > 0.5
+        busy = expressive or posture.lowered or (self._attention.away and not dozing)
         self._calm = not (busy or self._forgetting)
         if busy or (in_view and posture.moving):
             self._minute.stirred_at = t

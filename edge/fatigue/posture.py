@@ -1,8 +1,8 @@
 """Where the head and the eyes point, from where this driver's point at the road."""
 
-from math import hypot
+from math import hypot, inf
 
-from edge.fatigue.baseline import TRUSTED_SAMPLES, Samples
+from edge.fatigue.baseline import ALIKE, TRUSTED_SAMPLES, Samples
 from edge.fatigue.situation import MEMORY_S, NEVER, SLACK_S, Situation
 from edge.observations import Gaze, HeadPose
 
@@ -24,6 +24,8 @@ class Neutral:
     def __init__(self) -> None:
         self.known = False
         self.yaw = self.pitch = self.roll = 0.0
+        self.wander = 0.0
+        """The range of the middle half of the yaws."""
         self.held_s = self.driven_s = 0.0
         """How long it has been learnt, and how much of that was at a known speed."""
         self._sampled_at = NEVER
@@ -37,6 +39,7 @@ class Neutral:
             for samples, angle in zip(self._samples, angles, strict=True):
                 samples.add(angle)
             self.yaw, self.pitch, self.roll = (samples.quantile(0.5) for samples in self._samples)
+            self.wander = self._samples[0].quantile(3 / 4) - self._samples[0].quantile(1 / 4)
             self.known = len(self._samples[0]) >= TRUSTED_SAMPLES
 
 
@@ -47,21 +50,21 @@ class Bearing:
         self.yaw = self.pitch = self.roll = 0.0
         self.away = False
         self._situation = situation
-        self._neutral = Neutral()
-        self._former, self._former_until = self._neutral, NEVER
+        self.neutral: Neutral = Neutral()
+        self._former, self._former_until = self.neutral, NEVER
         self._elsewhere_s = 0.0
 
     def tick(
         self, t: float, dt: float, angles: Angles, limits: Angles, learning: bool, wide_eyed: bool
     ) -> None:
         """`limits` are aside, down and up."""
-        self.away = self._neutral.known and self._is_away(angles, limits, self._neutral)
+        self.away = self.neutral.known and self._is_away(angles, limits, self.neutral)
         if not self.away:
             self._elsewhere_s = max(self._elsewhere_s - 2 * dt, 0.0)
         elif learning:
             self._reconsider(t, dt, angles, limits, wide_eyed)
-        neutral = self._neutral
-        if not self.away and (learning or not neutral.known):
+        neutral = self.neutral
+        if learning and not self.away:
             neutral.learn(t, dt, angles, self._situation.driving)
         self.yaw, self.pitch = angles[0] - neutral.yaw, angles[1] - neutral.pitch
         self.roll = angles[2] - neutral.roll
@@ -74,7 +77,7 @@ class Bearing:
         self, t: float, dt: float, angles: Angles, limits: Angles, wide_eyed: bool
     ) -> None:
         """Neutral is wrong if the camera was knocked, or the trip began looking away."""
-        neutral, (yaw, pitch, _), (aside, down, _) = self._neutral, angles, limits
+        neutral, (yaw, pitch, _), (aside, down, _) = self.neutral, angles, limits
         if t < self._former_until and not self._is_away(angles, limits, self._former):
             self._replace(self._former, min(self._former_until, t + neutral.held_s))
             return
@@ -92,7 +95,7 @@ class Bearing:
             self._replace(Neutral(), t + MEMORY_S)
 
     def _replace(self, neutral: Neutral, former_until: float) -> None:
-        self._former, self._former_until, self._neutral = self._neutral, former_until, neutral
+        self._former, self._former_until, self.neutral = self.neutral, former_until, neutral
         self._elsewhere_s, self.away = 0.0, False
 
 
@@ -101,8 +104,10 @@ class Posture:
 
     def __init__(self, situation: Situation) -> None:
         self.head, self.gaze = Bearing(situation), Bearing(situation)
-        """The second is the head and the eyes together."""
-        self.moving = self.sinking = self.jumped = False
+        """In the second, a head at its limit counts as much as eyes that are turned to theirs."""
+        self.look: tuple[float, float] | None = None
+        """The yaw and pitch of the head and the eyes together, unless the eyes were not read."""
+        self.away = self.moving = self.sinking = self.jumped = False
         self._situation = situation
         self._recent: HeadPose | None = None
         self._last: HeadPose | None = None
@@ -129,7 +134,7 @@ class Posture:
         )
 
     def tick(
-        self, t: float, dt: float, pose: HeadPose, eyes: Gaze | None, seeing: bool, wide_eyed: bool
+        self, t: float, dt: float, pose: HeadPose, eyes: Gaze | None, seeing: bool, openness: float
     ) -> None:
         self._follow_motion(dt, pose)
         situation, limits = self._situation, self._situation.limits
@@ -138,13 +143,33 @@ class Posture:
             self._has_moved, self.head, self.gaze = True, Bearing(situation), Bearing(situation)
         learning = seeing and not (situation.slow and self._has_moved)
         edges = limits.away_yaw_deg, limits.away_down_deg, limits.away_up_deg
-        self.head.tick(t, dt, (pose.yaw, pose.pitch, pose.roll), edges, learning, wide_eyed)
+        angles, known = (pose.yaw, pose.pitch, pose.roll), self.head.neutral.known
+        self.head.tick(t, dt, angles, edges, learning or not known, openness > ALIKE)
+        self.look = None
         if eyes is not None:
-            look = pose.yaw + eyes.yaw, pose.pitch + eyes.pitch, 0.0
-            edges = limits.gaze_yaw_deg, limits.gaze_down_deg, limits.away_up_deg
-            self.gaze.tick(t, dt, look, edges, learning, wide_eyed)
-        elif seeing:  # A blink leaves the gaze where it was, but hidden eyes leave it unknown.
-            self.gaze.away = False
+            self._follow_gaze(t, dt, pose, eyes, learning, openness)
+        else:  # A blink leaves the gaze where it was, but hidden eyes leave it unknown.
+            self.gaze.away = self.gaze.away and not seeing
+            self.away = self.head.away or self.gaze.away
+
+    def _follow_gaze(
+        self, t: float, dt: float, pose: HeadPose, eyes: Gaze, learning: bool, openness: float
+    ) -> None:
+        limits, head, gaze = self._situation.limits, self.head, self.gaze
+        share, wide_eyed = limits.gaze_yaw_deg / limits.away_yaw_deg, openness > ALIKE
+        angles = share * pose.yaw + eyes.yaw, share * pose.pitch + eyes.pitch, 0.0
+        # Wide lids show that the eyes are level, but only habit shows which way the road lies.
+        settled = gaze.neutral.held_s > limits.long_glance_s
+        aside = limits.gaze_yaw_deg + gaze.neutral.wander if settled else inf
+        # The lids follow the eyes down, so low ones are half of the evidence.
+        down = limits.gaze_down_deg * min(max(openness, 1 / 2), 1)
+        gaze.tick(
+            t, dt, angles, (aside, down, limits.away_up_deg), learning and wide_eyed, wide_eyed
+        )
+        on_the_road = settled and hypot(gaze.yaw, gaze.pitch) < limits.gaze_yaw_deg / 2
+        self.away = gaze.away or (head.away and not on_the_road)
+        if gaze.neutral.held_s:
+            self.look = gaze.yaw + (1 - share) * head.yaw, gaze.pitch + (1 - share) * head.pitch
 
     def _follow_motion(self, dt: float, pose: HeadPose) -> None:
         recent = self._recent = self._recent or HeadPose(pose.yaw, pose.pitch, 0.0, pose.height)

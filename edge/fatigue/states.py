@@ -35,10 +35,16 @@ class Signs(NamedTuple):
     lids: float
     age: float
     face_change: float
+    grinning: float
     looking_down: float
     head_down: float
     head_turned: float
     unlike_blinks: float
+
+    @property
+    def activity(self) -> float:
+        """What only a waking face does."""
+        return self.face_change + self.grinning + self.looking_down
 
 
 class SleepModel(NamedTuple):
@@ -47,7 +53,7 @@ class SleepModel(NamedTuple):
     weights: list[float]
     bias: float
     still_under: float
-    """The `face_change` of a still face."""
+    """The `activity` of a still face."""
 
 
 @cache
@@ -106,6 +112,7 @@ class LowLids(Spell):
         self.asleep = 0.0
         """The probability that this is sleep, and no look down or laugh."""
         self.still = True
+        """The face is still, or stirs too little to outweigh the other signs of sleep."""
         self.dropped = self.yawned = self.slumped = False
         """The last is a head that hangs with the lids never seen."""
         self.stirred = False
@@ -129,7 +136,7 @@ class StateFilter:
         self.laughing = False
         self._situation, self._model = situation, model or shipped_model()
         self._hanging_s, self._watched_down = 0.0, False
-        self._resting_mouth = 0.0
+        self._resting_mouth = self._opening = self._lips_move = 0.0
 
     @property
     def yawning(self) -> bool:
@@ -151,14 +158,35 @@ class StateFilter:
         if lids.odds is None:
             self._pass_time(low, t, dt, seen.head is not None, posture)
         else:
-            self._weigh(low, dt, _signs(low, seen, lids.odds, posture, blink))
+            self._weigh(low, dt, self._signs(low, seen, lids.odds, posture, blink))
+
+    def _signs(
+        self, low: LowLids, seen: Observation, odds: float, posture: Posture, blink: float
+    ) -> Signs:
+        """Each is bounded, so that none can outweigh all the others."""
+        left, right = seen.eyes
+        if left.odds is None and right.odds is None:
+            odds *= 2  # A trace's gap is exact.
+        # The head and the look of the lids matter only as far as the lids are unsure.
+        unsure = probability(SURE - odds)
+        lips = min(self._lips_move / (AJAR / 2), 1.0) if seen.mouth else 0.0
+        return Signs(
+            lids=min(max(odds / SURE, -1.0), 2.0),
+            age=min(max(low.length_s - 1, 0.0) / (BLINK_S - TICK_S), 1.0),
+            face_change=max(seen.face_change or 0.0, 0.0) + lips,
+            grinning=unsure * self.laughing,
+            looking_down=unsure * min(2 * (left.looking_down + right.looking_down), 2.0),
+            head_down=unsure * min(max(-posture.head.pitch / DROP_DEG, 0.0), 1.0),
+            head_turned=unsure * min(abs(posture.head.yaw) / TILT_DEG, 1.0),
+            unlike_blinks=unsure * min(max((blink - odds) / SURE - 0.5, 0.0), 1.0),
+        )
 
     def _weigh(self, low: LowLids, dt: float, signs: Signs) -> None:
         model, share = self._model, min(dt / min(low.length_s + dt or 1.0, SIGNS_FADE_S), 1.0)
         means = (mean + share * (new - mean) for mean, new in zip(low.signs, signs, strict=True))
         low.signs = Signs._make(means)._replace(age=signs.age)
         low.asleep = probability(model.bias + sum(map(mul, model.weights, low.signs)))
-        low.still = low.signs.face_change < model.still_under
+        low.still = low.signs.activity < model.still_under or low.asleep > 0.5
 
     def _pass_time(
         self, low: LowLids, t: float, dt: float, head_in_view: bool, posture: Posture
@@ -204,6 +232,7 @@ class StateFilter:
         gape, evidence, opening = self.gape, None, 0.0
         self.laughing = mouth is not None and mouth.smile >= GRIN
         if mouth is not None:
+            self._lips_move, self._opening = abs(mouth.opening - self._opening), mouth.opening
             # A dark beard or a printed mask always looks open.
             change = min(mouth.opening - self._resting_mouth, AJAR)
             self._resting_mouth += change * dt / LONGEST_YAWN_S
@@ -232,21 +261,3 @@ class StateFilter:
             return None
         laughed = gape.grinning_s >= gape.length_s / 2
         return None if laughed else Yawn(round(gape.since, 3), round(gape.length_s, 3))
-
-
-def _signs(low: LowLids, seen: Observation, odds: float, posture: Posture, blink: float) -> Signs:
-    """Each is bounded, so that none can outweigh all the others."""
-    left, right = seen.eyes
-    if left.odds is None and right.odds is None:
-        odds *= 2  # A trace's gap is exact.
-    # The head and the look of the lids matter only as far as the lids are unsure.
-    unsure = probability(SURE - odds)
-    return Signs(
-        lids=min(max(odds / SURE, -1.0), 2.0),
-        age=min(max(low.length_s - 1, 0.0) / (BLINK_S - TICK_S), 1.0),
-        face_change=max(seen.face_change or 0.0, 0.0),
-        looking_down=unsure * ((left.looking_down + right.looking_down) / 2) ** 0.5,
-        head_down=unsure * min(max(-posture.head.pitch / DROP_DEG, 0.0), 1.0),
-        head_turned=unsure * min(abs(posture.head.yaw) / TILT_DEG, 1.0),
-        unlike_blinks=unsure * min(max((blink - odds) / SURE - 0.5, 0.0), 1.0),
-    )

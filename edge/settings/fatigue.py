@@ -44,9 +44,9 @@ class FatigueSettings(Section, frozen=True):
     away_up_deg: Degrees = 30.0
     """The same upward. It is large, because drivers lean back against the headrest."""
     gaze_yaw_deg: Degrees = 18.0
-    """A look that goes further than this to one side is away, even if only the eyes turn."""
-    gaze_down_deg: Degrees = 12.0
-    """The same downward."""
+    """Eyes that turn further than this to one side are looking away, though the head is not."""
+    gaze_down_deg: Degrees = 16.0
+    """The same downward. It falls to half of this as the eyelids follow the eyes down."""
     long_glance_s: Seconds = 3.0
     """One look away of this length raises `distracted`. A mirror check takes about a second."""
     glances_s: Seconds = 10.0

@@ -23,8 +23,8 @@ from edge.observations import (
 from edge.settings.fatigue import FatigueSettings
 
 CLOSURES = {"microsleep", "sleep", "unresponsive"}
-SPEECH = 1.2
-"""A usual `face_change` of real people who talk."""
+SPEECH, LIPS_MOVE = 1.2, 0.025
+"""A usual `face_change` of real people who talk, and how far their lips swing."""
 
 
 @dataclass(frozen=True)
@@ -171,7 +171,8 @@ class Drive:
         eyes = (self._eye(x, look.left, look), self._eye(x + 70, look.right, look))
         yaw, pitch = self.mounting
         head = HeadPose(yaw + look.yaw, pitch + look.pitch, look.roll, look.height)
-        mouth = None if look.mouth is None else Mouth(look.mouth, look.smile)
+        lips = look.busy * LIPS_MOVE * (-1) ** int(t * 10 + 0.02)
+        mouth = None if look.mouth is None else Mouth(look.mouth + lips, look.smile)
         seen = (t, self._index, Mode.VISIBLE, eyes, head, self.driver, look.view)
         return Observation(
             *seen,

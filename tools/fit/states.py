@@ -1,8 +1,8 @@
 """Fits what tells a sleep from a look down, on real clips and on grafted sleepers.
 
-    python -m tools.scoreboard awake trucks drives blinks grafts cab --keep
+    python -m tools.scoreboard awake trucks drives blinks grafts cab gaze --keep
     python -m tools.fit.states
-    python -m tools.scoreboard awake trucks drives blinks grafts cab --show --name left-out
+    python -m tools.scoreboard awake trucks drives blinks grafts cab gaze --show --name left-out
 
 The second command writes the model, and judges each person with a model fitted on the others.
 `sealed` people are never fitted on.
@@ -28,13 +28,14 @@ from tools.scoreboard import parts, videos, watchers
 from tools.scoreboard.grafts import AWAKE_S
 from tools.scoreboard.trials import Trial
 
-PARTS = ("awake", "trucks", "drives", "blinks", "grafts", "cab")
+PARTS = ("awake", "trucks", "drives", "blinks", "grafts", "cab", "gaze")
 KEPT, LEFT_OUT = BUILD / "scoreboard/default/observations", BUILD / "scoreboard/left-out"
 DIRECTIONS = np.array([1 if name in ("lids", "age") else -1 for name in Signs._fields])
-"""Whether each sign may speak for sleep or against it. So few people could teach nonsense."""
-SHRINKAGE = 0.005
+"""Whether each sign speaks for sleep or against it."""
+PRIOR_WEIGHT, SHRINKAGE = 3.0, 0.01
+"""So few people could teach nonsense, so all signs weigh the same until they show otherwise."""
 ON_TIME_S = 1.4
-AT_ONCE_SHARE, ON_TIME_SHARE, STILL_SHARE = 0.75, 0.98, 0.95
+AT_ONCE_SHARE, ON_TIME_SHARE, STILL_SHARE = 0.75, 0.97, 0.7
 """Of the sleepers: those that alarm at 1 s, by `ON_TIME_S`, and that count as still."""
 
 
@@ -83,22 +84,19 @@ def fit(spells: list[Example]) -> SleepModel:
     x = np.column_stack([np.concatenate(rows), np.ones(sizes.sum())])
     y, weight = np.repeat([s.asleep for s in spells], sizes), np.repeat(shares / sizes, sizes)
     free = np.array([name != "age" for name in (*Signs._fields, "bias")])
-    while True:
-        w, penalty = np.zeros(len(free)), np.append(np.full(len(Signs._fields), SHRINKAGE), 0)
-        for _ in range(12):
-            p = 1 / (1 + np.exp(-x @ w))
-            slope = x.T @ (weight * (p - y)) + penalty * w
-            curve = x.T @ (x * (weight * p * (1 - p))[:, None]) + np.diag(penalty)
-            w[free] -= np.linalg.solve(curve[np.ix_(free, free)], slope[free])
-        if (w[:-1] * DIRECTIONS).min() >= 0:
-            break
-        free[(w[:-1] * DIRECTIONS).argmin()] = False
+    prior = np.append(PRIOR_WEIGHT * DIRECTIONS, 0) * free
+    w, penalty = prior.copy(), np.append(np.full(len(Signs._fields), SHRINKAGE), 0)
+    for _ in range(12):
+        p = 1 / (1 + np.exp(-x @ w))
+        slope = x.T @ (weight * (p - y)) + penalty * (w - prior)
+        curve = x.T @ (x * (weight * p * (1 - p))[:, None]) + np.diag(penalty)
+        w[free] -= np.linalg.solve(curve[np.ix_(free, free)], slope[free])
     # The bar falls as a spell ages: most sleepers pass it at once, and nearly all are on time.
     sleepers = [row for row, spell in zip(rows, spells, strict=True) if spell.asleep]
     at_once = np.quantile([row[0] @ w[:-1] for row in sleepers], 1 - AT_ONCE_SHARE)
     on_time = np.quantile([row[-1] @ w[:-1] for row in sleepers], 1 - ON_TIME_SHARE)
     w[Signs._fields.index("age")] = max(at_once - on_time, 0.0)
-    still = np.quantile([Signs(*row[-1]).face_change for row in sleepers], STILL_SHARE)
+    still = np.quantile([Signs(*row[-1]).activity for row in sleepers], STILL_SHARE)
     return SleepModel(w[:-1].round(2).tolist(), *np.round([-at_once, still], 2).tolist())
 
 
