@@ -7,7 +7,7 @@ as young as a blink, and slowly after that. An unreadable frame only lets time p
 """
 
 from functools import cache
-from math import exp, log, tanh
+from math import exp, log, sqrt, tanh
 from operator import mul
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from edge.observations import HeadPose, Mouth, Observation
 ERROR_LASTS_S = 0.13  # frames closer together repeat one error, so each counts for less
 ENDINGS_PER_S = 0.05  # of a spell that is a second old; it goes with the inverse square of its age
 SIGNS_FADE_S = 1.5
+BUSY = 1.4  # a mean `face_change` that shaking and shadows do not give a still face
 
 # The gap between the lips, in eye distances. Speech stays under the second.
 AJAR, WIDE = 0.2, 0.38
@@ -30,10 +31,13 @@ NARROWED, STARING = 0.7, 1.15  # the openness of eyes in a yawn, and in a shout
 
 
 class Signs(NamedTuple):
-    """What tells a sleep from a look down. All but the first two are 0 for a still sleeper."""
+    """What tells a sleep from a look down. All but `age` and `lids` speak against sleep."""
 
-    lids: float
     age: float
+    """It counts as far as the lids look shut."""
+    busy: float
+    """The face changes as only speech or a yawn makes it."""
+    lids: float
     face_change: float
     grinning: float
     looking_down: float
@@ -63,6 +67,10 @@ def shipped_model() -> SleepModel:
 
 def probability(log_odds: float) -> float:
     return (1 + tanh(log_odds / 2)) / 2
+
+
+def _ramp(x: float) -> float:
+    return 0.0 if x < 0 else 1.0 if x > 1 else x
 
 
 class Spell:
@@ -108,7 +116,7 @@ class LowLids(Spell):
         self.upright = upright
         """The head when the lids fell, which a drop is measured from."""
         self.signs = Signs._make(0.0 for _ in Signs._fields)
-        """Their means, in which the latest frames count most."""
+        """Most are means over the spell, in which the latest frames count most."""
         self.asleep = 0.0
         """The probability that this is sleep, and no look down or laugh."""
         self.still = True
@@ -158,33 +166,35 @@ class StateFilter:
         if lids.odds is None:
             self._pass_time(low, t, dt, seen.head is not None, posture)
         else:
-            self._weigh(low, dt, self._signs(low, seen, lids.odds, posture, blink))
+            self._weigh(low, dt, self._measure(seen, lids.odds, posture, blink))
 
-    def _signs(
-        self, low: LowLids, seen: Observation, odds: float, posture: Posture, blink: float
-    ) -> Signs:
-        """Each is bounded, so that none can outweigh all the others."""
+    def _measure(
+        self, seen: Observation, odds: float, posture: Posture, blink: float
+    ) -> tuple[float, ...]:
+        """One frame's signs, from `lids` on. Their bounds let none outweigh all the others."""
         left, right = seen.eyes
         if left.odds is None and right.odds is None:
             odds *= 2  # A trace's gap is exact.
         # The head and the look of the lids matter only as far as the lids are unsure.
         unsure = probability(SURE - odds)
-        lips = min(self._lips_move / (AJAR / 2), 1.0) if seen.mouth else 0.0
-        return Signs(
-            lids=min(max(odds / SURE, -1.0), 2.0),
-            age=min(max(low.length_s - 1, 0.0) / (BLINK_S - TICK_S), 1.0),
-            face_change=max(seen.face_change or 0.0, 0.0) + lips,
-            grinning=unsure * self.laughing,
-            looking_down=unsure * min(2 * (left.looking_down + right.looking_down), 2.0),
-            head_down=unsure * min(max(-posture.head.pitch / DROP_DEG, 0.0), 1.0),
-            head_turned=unsure * min(abs(posture.head.yaw) / TILT_DEG, 1.0),
-            unlike_blinks=unsure * min(max((blink - odds) / SURE - 0.5, 0.0), 1.0),
+        lips = _ramp(self._lips_move / (AJAR / 2)) if seen.mouth else 0.0
+        return (
+            min(max(odds / SURE, -1.0), 2.0),
+            max(seen.face_change or 0.0, 0.0) + lips,
+            unsure * self.laughing,
+            unsure * 2 * _ramp(left.looking_down + right.looking_down),
+            unsure * _ramp(-posture.head.pitch / DROP_DEG),
+            unsure * _ramp(abs(posture.head.yaw) / TILT_DEG),
+            unsure * _ramp((blink - odds) / SURE - 0.5),
         )
 
-    def _weigh(self, low: LowLids, dt: float, signs: Signs) -> None:
-        model, share = self._model, min(dt / min(low.length_s + dt or 1.0, SIGNS_FADE_S), 1.0)
-        means = (mean + share * (new - mean) for mean, new in zip(low.signs, signs, strict=True))
-        low.signs = Signs._make(means)._replace(age=signs.age)
+    def _weigh(self, low: LowLids, dt: float, frame: tuple[float, ...]) -> None:
+        model, share = self._model, _ramp(dt / min(low.length_s + dt or 1.0, SIGNS_FADE_S))
+        means = [old + share * (new - old) for old, new in zip(low.signs[2:], frame, strict=True)]
+        age = _ramp((low.length_s - 1) / (BLINK_S - TICK_S)) * sqrt(_ramp(means[0]))
+        # A yawn moves the face more slowly than speech does.
+        busy = _ramp(2 * (means[1] * (1 + self.yawning) - BUSY))
+        low.signs = Signs(age, busy, *means)
         low.asleep = probability(model.bias + sum(map(mul, model.weights, low.signs)))
         low.still = low.signs.activity < model.still_under or low.asleep > 0.5
 

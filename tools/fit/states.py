@@ -35,7 +35,7 @@ DIRECTIONS = np.array([1 if name in ("lids", "age") else -1 for name in Signs._f
 PRIOR_WEIGHT, SHRINKAGE = 3.0, 0.01
 """So few people could teach nonsense, so all signs weigh the same until they show otherwise."""
 ON_TIME_S = 1.4
-AT_ONCE_SHARE, ON_TIME_SHARE, STILL_SHARE = 0.75, 0.97, 0.7
+AT_ONCE_SHARE, ON_TIME_SHARE, STILL_SHARE = 0.75, 0.95, 0.7
 """Of the sleepers: those that alarm at 1 s, by `ON_TIME_S`, and that count as still."""
 
 
@@ -94,8 +94,9 @@ def fit(spells: list[Example]) -> SleepModel:
     # The bar falls as a spell ages: most sleepers pass it at once, and nearly all are on time.
     sleepers = [row for row, spell in zip(rows, spells, strict=True) if spell.asleep]
     at_once = np.quantile([row[0] @ w[:-1] for row in sleepers], 1 - AT_ONCE_SHARE)
-    on_time = np.quantile([row[-1] @ w[:-1] for row in sleepers], 1 - ON_TIME_SHARE)
-    w[Signs._fields.index("age")] = max(at_once - on_time, 0.0)
+    last, age = np.array([row[-1] for row in sleepers]), Signs._fields.index("age")
+    needed = (at_once - last @ w[:-1]) / last[:, age].clip(1e-3)
+    w[age] = max(np.quantile(needed, ON_TIME_SHARE), 0.0)
     still = np.quantile([Signs(*row[-1]).activity for row in sleepers], STILL_SHARE)
     return SleepModel(w[:-1].round(2).tolist(), *np.round([-at_once, still], 2).tolist())
 
