@@ -7,7 +7,7 @@ import numpy as np
 from edge.frames import Pixels
 from edge.kernels.compiler import kernel
 from edge.kernels.memory import Floats, flat, scratch, signed, unsigned
-from edge.kernels.simd import add, convert, dot, load, multiply, zeros
+from edge.kernels.simd import add, add_products, convert, load, multiply, total, zeros
 
 TAPS = 8
 """Pixels along each axis that one cell can average."""
@@ -35,14 +35,16 @@ def _place(
 ) -> None:
     """Along one axis of the frame, each box's first pixel and where its weights are."""
     origin, pace = np.float32(start * PHASES + 0.5), np.float32(step * PHASES)
-    limit, latest = np.int32(last * PHASES), np.int32(last_pixel)
+    limit, latest = np.int32(last * PHASES), np.uint32(last_pixel)
     for cell in range(len(pixels)):
         fine = np.int32(origin + np.float32(np.int32(cell)) * pace)
-        fine = min(max(fine, np.int32(0)), limit)
-        pixel = np.int32(fine // PHASES)
+        fine = np.uint32(min(max(fine, np.int32(0)), limit))
+        pixel = np.uint32(fine // np.uint32(PHASES))
         # At the far edge the reads start early, on weights of zero, to stay inside the frame.
-        pixels[cell] = min(pixel, latest)
-        rows[cell] = fine % PHASES * 2 * TAPS + TAPS - pixel + min(pixel, latest)
+        pixels[cell] = first = min(pixel, latest)
+        rows[cell] = (
+            fine % np.uint32(PHASES) * np.uint32(2 * TAPS) + np.uint32(TAPS) - pixel + first
+        )
 
 
 @kernel
@@ -87,7 +89,6 @@ def sample_patch(pixels: Pixels, centre: complex, step: complex, patch: Floats) 
             for tap in range(taps):
                 line = convert(load(source, at + tap * width, np.uint8, TAPS), np.int16)
                 sums = add(sums, multiply(line, table[unsigned(weight + tap)]))
-            total = dot(sums, load(table, across[column], np.int16, TAPS))
-            target[unsigned(row * columns + column)] = np.float32(total) * np.float32(
-                WEIGHT_SUM**-2.0
-            )
+            weights = load(table, across[column], np.int16, TAPS)
+            grey = np.float32(total(add_products(zeros(np.int32, 4), sums, weights)))
+            target[unsigned(row * columns + column)] = grey * np.float32(WEIGHT_SUM**-2.0)

@@ -4,6 +4,7 @@ They serve where the loop vectoriser fails, as it does by keeping a convolution'
 """
 
 import platform
+from functools import reduce
 from typing import Any
 
 from llvmlite import ir
@@ -36,14 +37,19 @@ def _pointer(context: Any, builder: Any, array: Any, arguments: Any, vector: Any
     return builder.bitcast(builder.gep(data, [arguments[1]]), vector.as_pointer())
 
 
-def _shuffle(builder: Any, vector: Any, lanes: Any) -> Any:
+def _shuffle(builder: Any, vector: Any, lanes: Any, second: Any = None) -> Any:
     mask = ir.Constant(ir.VectorType(INT32, len(lanes)), list(lanes))
-    return builder.shuffle_vector(vector, vector, mask)
+    return builder.shuffle_vector(vector, second or vector, mask)
 
 
 def _broadcast(builder: Any, value: Any, count: int) -> Any:
     empty = ir.Constant(ir.VectorType(value.type, count), None)
     return _shuffle(builder, builder.insert_element(empty, value, INT32(0)), [0] * count)
+
+
+def _call(builder: Any, name: str, result: Any, arguments: list[Any]) -> Any:
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(builder.module.declare_intrinsic(name, (), kind), arguments)
 
 
 @intrinsic(prefer_literal=True)
@@ -112,15 +118,12 @@ def add(_: Any, first: Any, second: Any) -> Any:
 
 @intrinsic
 def total(_: Any, vector: Any) -> Any:
-    """The sum of a power of two of lanes."""
+    """The sum of the lanes."""
 
     def generate(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
-        plus = builder.fadd if isinstance(vector.dtype, types.Float) else builder.add
-        values = arguments[0]
-        while (count := values.type.count) > 1:
-            halves = range(count // 2), range(count // 2, count)
-            values = plus(*(_shuffle(builder, values, half) for half in halves))
-        return builder.extract_element(values, INT32(0))
+        lane, is_float = arguments[0].type.element, isinstance(vector.dtype, types.Float)
+        name = f"llvm.vector.reduce.{'f' * is_float}add.v{vector.count}{lane.intrinsic_name}"
+        return _call(builder, name, lane, [lane(0)] * is_float + [*arguments])
 
     return vector.dtype(vector), generate
 
@@ -139,60 +142,62 @@ def clip(_: Any, vector: Any, low: Any, high: Any) -> Any:
     return vector(vector, vector.dtype, vector.dtype), generate
 
 
-def _add_products(builder: Any, sums: Any, first: Any, second: Any) -> Any:
-    """Add the products of two int16 vectors to an int32 one, INPUTS_TO_A_LANE to each lane."""
+def _products(builder: Any, first: Any, second: Any) -> Any:
+    """Of two int16 vectors in 32 bits, with INPUTS_TO_A_LANE of them added up in each lane."""
     count = first.type.count
     if not ON_ARM:  # LLVM knows this pattern as pmaddwd.
         wide = ir.VectorType(INT32, count)
         products = builder.mul(builder.sext(first, wide), builder.sext(second, wide))
-        halves = (_shuffle(builder, products, range(half, count, 2)) for half in (0, 1))
-        return builder.add(sums, builder.add(*halves))
+        return builder.add(*(_shuffle(builder, products, range(half, count, 2)) for half in (0, 1)))
     # Left to itself, LLVM widens both factors and takes the slow 32-bit multiply.
-    kind = ir.FunctionType(ir.VectorType(INT32, 4), [ir.VectorType(first.type.element, 4)] * 2)
-    smull = builder.module.declare_intrinsic("llvm.aarch64.neon.smull.v4i32", (), kind)
-    parts = [
-        builder.call(smull, [_shuffle(builder, v, range(at, at + 4)) for v in (first, second)])
-        for at in range(0, count, 4)
-    ]
+    parts, smull = [], "llvm.aarch64.neon.smull.v4i32"
+    for at in range(0, count, 4):
+        factors = [_shuffle(builder, factor, range(at, at + 4)) for factor in (first, second)]
+        parts.append(_call(builder, smull, ir.VectorType(INT32, 4), factors))
     while len(parts) > 1:
-        lanes = 2 * parts[0].type.count
-        mask = ir.Constant(ir.VectorType(INT32, lanes), list(range(lanes)))
-        parts = [*parts[2:], builder.shuffle_vector(parts[0], parts[1], mask)]
-    return builder.add(sums, parts[0])
+        parts = [*parts[2:], _shuffle(builder, parts[0], range(2 * parts[0].type.count), parts[1])]
+    return parts[0]
 
 
 @intrinsic
 def add_products(_: Any, totals: Any, first: Any, second: Any) -> Any:
-    """Add the products of two int16 vectors to int32 `totals`, in no stated order of lanes.
-
-    A short `second` is a layer's inputs, and `first` then holds every lane's weight for each:
-    (inputs / INPUTS_TO_A_LANE, lanes, INPUTS_TO_A_LANE).
-    """
+    """Add the products of two int16 vectors to int32 `totals`, in no stated order of lanes."""
     step = totals.count * INPUTS_TO_A_LANE
 
     def generate(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
-        sums, factors, others = arguments
+        sums, *factors = arguments
         for at in range(0, first.count, step):
-            lanes = list(range(at, at + step))
-            inputs = [at // totals.count + lane % INPUTS_TO_A_LANE for lane in lanes]
-            picked = _shuffle(builder, others, lanes if second.count == first.count else inputs)
-            sums = _add_products(builder, sums, _shuffle(builder, factors, lanes), picked)
+            parts = (_shuffle(builder, factor, range(at, at + step)) for factor in factors)
+            sums = builder.add(sums, _products(builder, *parts))
         return sums
 
     return totals(totals, first, second), generate
 
 
 @intrinsic
-def dot(_: Any, first: Any, second: Any) -> Any:
-    """Of two int16 vectors, in 32 bits."""
+def add_weighted(_: Any, totals: Any, weights: Any, array: Any, index: Any) -> Any:
+    """Add four int16 inputs, from an array's index on, each times its weight for every lane.
 
-    def generate(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
-        wide = ir.VectorType(INT32, first.count)
-        products = builder.mul(*(builder.sext(argument, wide) for argument in arguments))
-        name, kind = f"llvm.vector.reduce.add.v{first.count}i32", ir.FunctionType(INT32, [wide])
-        return builder.call(builder.module.declare_intrinsic(name, (), kind), [products])
+    `weights` is laid out as (4 / INPUTS_TO_A_LANE, lanes, INPUTS_TO_A_LANE).
+    """
+    step = totals.count * INPUTS_TO_A_LANE
 
-    return types.int32(first, second), generate
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        sums, factors, source, start = arguments
+        # Arm multiplies by any lane of one load. x86 broadcasts a pair as it loads it.
+        loaded, terms = ir.VectorType(ir.IntType(16), 4 if ON_ARM else 2), []
+        for first in range(0, 4, INPUTS_TO_A_LANE):
+            at = builder.add(start, start.type(first - first % loaded.count))
+            inputs = builder.load(_pointer(context, builder, array, (source, at), loaded), align=2)
+            lanes = [(first + lane % INPUTS_TO_A_LANE) % loaded.count for lane in range(step)]
+            own = _shuffle(builder, factors, [first * totals.count + n for n in range(step)])
+            terms.append(_products(builder, own, _shuffle(builder, inputs, lanes)))
+        if not ON_ARM:  # Keeps LLVM from chaining both slow multiplies through the running sums.
+            terms = [ir.Instruction(builder.block, sums.type, "freeze", [builder.add(*terms)])]
+            builder._insert(terms[0])
+        return reduce(builder.add, terms, sums)
+
+    return totals(totals, weights, array, types.intp), generate
 
 
 @intrinsic

@@ -14,7 +14,7 @@ from edge.kernels import Floats, flat, kernel, signed, unsigned
 from edge.kernels.simd import (
     INPUTS_TO_A_LANE,
     Vector,
-    add_products,
+    add_weighted,
     clip,
     convert,
     load,
@@ -97,11 +97,6 @@ def _weights(network: np.ndarray, at: int) -> Vector:
 
 
 @kernel
-def _accumulate(sums: Vector, weights: Vector, source: np.ndarray, at: int) -> Vector:
-    return add_products(sums, weights, load(source, at, np.int16, STEP))
-
-
-@kernel
 def _emit(sums: Vector, scales: Vector, target: np.ndarray, outputs: Floats, at: int) -> None:
     """The last layer, which has no target, gives floats."""
     values = multiply(convert(sums, np.float32), scales)
@@ -165,17 +160,17 @@ def infer(network: np.ndarray, picture: Floats, work: np.ndarray, outputs: Float
                     for row in range(side):
                         for count in range(steps):
                             weights, step = _weights(network, at), row * pitch + STEP * count
-                            sum_a = _accumulate(sum_a, weights, source, a + step)
-                            sum_b = _accumulate(sum_b, weights, source, b + step)
-                            sum_c = _accumulate(sum_c, weights, source, c + step)
-                            sum_d = _accumulate(sum_d, weights, source, d + step)
+                            sum_a = add_weighted(sum_a, weights, source, a + step)
+                            sum_b = add_weighted(sum_b, weights, source, b + step)
+                            sum_c = add_weighted(sum_c, weights, source, c + step)
+                            sum_d = add_weighted(sum_d, weights, source, d + step)
                             at += WORDS
                     done = 4
                 else:
                     for row in range(side):
                         for count in range(steps):
                             step = row * pitch + STEP * count
-                            sum_a = _accumulate(sum_a, _weights(network, at), source, a + step)
+                            sum_a = add_weighted(sum_a, _weights(network, at), source, a + step)
                             at += WORDS
                     done = 1
                 for _ in range(done):
