@@ -10,6 +10,7 @@ import cv2
 from edge import infrared, tracking, visible
 from edge.errors import InputError
 from edge.events import Event
+from edge.fatigue import in_standby
 from edge.fatigue.judge import NOTHING_KNOWN, Judge
 from edge.feedback import CaptureHint, VehicleState
 from edge.frames import Frame, checked_pixels
@@ -51,24 +52,21 @@ class Monitor:
 
     def process(self, frame: Frame, vehicle: VehicleState = NOTHING_KNOWN) -> list[Event]:
         """The frame's own event first, then any blink, alerts and status."""
-        began = time.thread_time()
-        frame = self._checked(frame)
-        if self._judge.stands_by(vehicle):
-            self.observation = Observation(frame.t, frame.index, driver=self.observation.driver)
+        judge, last = self._judge, self.observation
+        began = time.thread_time() if judge.timed_for else 0.0
+        if not last.t < frame.t < math.inf:
+            raise InputError(f"frame {frame.index}: t must be later than the last frame's")
+        pixels = checked_pixels(frame.pixels)
+        if pixels is not frame.pixels or type(frame.t) is not float:
+            frame = replace(frame, pixels=pixels, t=float(frame.t))
+        if in_standby(vehicle):
+            self.observation = Observation(frame.t, frame.index, driver=last.driver)
         else:
             cabin = self._observer.cabin
-            cabin.alarming, cabin.moving = self._judge.alarming, vehicle.moving
+            cabin.alarming, cabin.moving = judge.alarming, vehicle.moving
             self.observation = self._observer.observe(frame)
-        return self._judge.judge(self.observation, vehicle, began)
+        return judge.judge(self.observation, vehicle, began)
 
     def finish(self) -> list[Event]:
         """Ends every live alert; the last event is the summary."""
         return self._judge.finish()
-
-    def _checked(self, frame: Frame) -> Frame:
-        if not self.observation.t < frame.t < math.inf:
-            raise InputError(f"frame {frame.index}: t must be later than the last frame's")
-        pixels = checked_pixels(frame.pixels)
-        if pixels is frame.pixels and type(frame.t) is float:
-            return frame
-        return replace(frame, pixels=pixels, t=float(frame.t))

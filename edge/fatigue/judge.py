@@ -3,7 +3,7 @@
 import time
 
 from edge.events import Event, Summary
-from edge.fatigue import Policy, in_standby
+from edge.fatigue import Policy
 from edge.fatigue.states import SleepModel
 from edge.feedback import VehicleState
 from edge.observations import Observation
@@ -11,6 +11,7 @@ from edge.settings import Settings
 from edge.settings.fatigue import FatigueSettings
 
 NOTHING_KNOWN = VehicleState()
+ALL_TIMED, TIMED_EVERY = 300, 7  # frames: the clock is a system call, and a twentieth of a frame
 
 
 class Judge:
@@ -19,9 +20,8 @@ class Judge:
         self.frames = 0
         self._t = 0.0
         self._processor_s = 0.0
-
-    stands_by = staticmethod(in_standby)
-    """Whether a frame would go unjudged with the vehicle in this state."""
+        self.timed_for = 1
+        """How many frames the next one's processor time stands for. At 0 it need not be timed."""
 
     @property
     def standby(self) -> bool:
@@ -42,7 +42,10 @@ class Judge:
         events = self._policy.observe(observation, vehicle)
         self.frames += 1
         self._t = observation.t
-        self._processor_s += time.thread_time() - began
+        if self.timed_for:
+            self._processor_s += self.timed_for * (time.thread_time() - began)
+        if self.frames > ALL_TIMED:
+            self.timed_for = 0 if self.frames % TIMED_EVERY else TIMED_EVERY
         return events
 
     def hardware_fault(self, cause: str | None) -> list[Event]:

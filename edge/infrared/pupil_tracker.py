@@ -137,7 +137,7 @@ class InfraredTracker:
 
     def skip(self, frame: Frame) -> None:
         """In place of `process`: keep a bright or dark frame only to subtract from the next."""
-        self._latest[frame.light] = frame.t, checked_pixels(frame.pixels)
+        self._latest[frame.light] = frame.t, frame.pixels
         if frame.light is ALTERNATING:
             self._polarity = -self._polarity
 

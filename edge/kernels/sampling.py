@@ -1,4 +1,4 @@
-"""Cutting a patch out of a frame at any place, scale and angle."""
+"""Reading part of a frame: a patch at any place, scale and angle, or the greys in a box."""
 
 import math
 
@@ -92,3 +92,17 @@ def sample_patch(pixels: Pixels, centre: complex, step: complex, patch: Floats) 
             weights = load(table, across[column], np.int16, TAPS)
             grey = np.float32(total(add_products(zeros(np.int32, 4), sums, weights)))
             target[unsigned(row * columns + column)] = grey * np.float32(WEIGHT_SUM**-2.0)
+
+
+@kernel
+def survey_box(
+    pixels: Pixels, left: int, top: int, right: int, bottom: int, row_step: int, white: int
+) -> tuple[float, float]:
+    """Of the part of a box that is in the frame: its mean grey, and the share that is white."""
+    height, width = pixels.shape
+    greys = whites = count = 0
+    for y in range(max(top, 0), min(bottom, height), row_step):
+        for x in range(max(left, 0), min(right, width)):
+            grey = flat(pixels)[unsigned(y * width + x)]
+            greys, whites, count = greys + grey, whites + (grey >= white), count + 1
+    return greys / max(count, 1), whites / max(count, 1)

@@ -1,14 +1,14 @@
 """The eye network: where an eye is and looks, how far it is open, and whether it can be read."""
 
-import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from edge.frames import Pixels
 from edge.kernels import Floats, double, kernel
+from edge.kernels.formulas import logistic, squared
 from edge.models import DEFAULT
-from edge.nets.patch_network import PatchNetwork, look
+from edge.nets.patch_network import PatchNetwork, look, variance
 
 SIDE, SPAN = 32, 0.72
 SHIFT_UNIT, GAP_UNIT, GAZE_UNIT = 0.05, 0.04, 8.0
@@ -36,19 +36,6 @@ class EyeReading(NamedTuple):
     gaze_variance: float = 100.0
 
 
-Fields = tuple[complex, float, float, float, float, float, float, float, complex, float]
-
-
-@kernel
-def _probability(log_odds: float) -> float:
-    return 1 / (1 + math.exp(min(-log_odds, 50.0)))
-
-
-@kernel
-def _variance(log_error: float, unit: float) -> float:
-    return 2 * math.exp(2 * min(max(log_error, -5.0), 3.0)) * unit * unit
-
-
 @kernel
 def _read_eyes(
     network: np.ndarray,
@@ -59,35 +46,33 @@ def _read_eyes(
     left: complex,
     right: complex,
     axis: complex,
-    first_side: int,
-    last_side: int,
-) -> tuple[Fields, Fields]:
-    """The readings of the first and the last side that were asked for."""
-    size, step = math.sqrt(axis.real**2 + axis.imag**2), axis * (SPAN / SIDE)
+) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
+    """The fields of each eye's reading."""
+    size, step = abs(axis), axis * (SPAN / SIDE)
     first = last = (0j, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0j, 0.0)
-    for side in range(first_side, last_side + 1):
+    for side in range(2):
         # The network learnt left eyes, so the right is mirrored.
         eye, facing, level, unreadable = right if side else left, 1 - 2 * side, 0.0, 0.0
         for _ in range(2):
             level = look(network, patch, work, outputs, pixels, eye, step, side == 1)
             shift = complex(facing * double(outputs[0]), double(outputs[1])) * SHIFT_UNIT
-            eye, unreadable = eye + axis * shift, _probability(outputs[4])
-            if shift.real**2 + shift.imag**2 < OFF_CENTRE**2 or unreadable > HOPELESS:
+            eye, unreadable = eye + axis * shift, logistic(outputs[4])
+            if squared(shift) < OFF_CENTRE**2 or unreadable > HOPELESS:
                 break
         in_frame = 0 <= eye.real < pixels.shape[1] and 0 <= eye.imag < pixels.shape[0]
         last = (
             eye,
-            _variance(outputs[6], SHIFT_UNIT * size),
+            variance(outputs[6], SHIFT_UNIT * size),
             max(outputs[2] * GAP_UNIT, 0.0),
             double(outputs[3]),
             unreadable if in_frame else 1.0,
-            _probability(outputs[5]),
+            logistic(outputs[5]),
             level,
-            _probability(outputs[10]),
+            logistic(outputs[10]),
             complex(facing * double(outputs[7]), double(outputs[8])) * GAZE_UNIT,
-            _variance(outputs[9], GAZE_UNIT),
+            variance(outputs[9], GAZE_UNIT),
         )
-        first = last if side == first_side else first
+        first = first if side else last
     return first, last
 
 
@@ -99,9 +84,9 @@ class EyeStateNetwork(PatchNetwork):
         self, pixels: Pixels, left: complex, right: complex, axis: complex
     ) -> tuple[EyeReading, EyeReading]:
         """The eyes near these places. `axis` is one eye distance to the right."""
-        one, other = _read_eyes(*self._arrays, pixels, left, right, axis, 0, 1)
+        one, other = _read_eyes(*self._arrays, pixels, left, right, axis)
         return tuple.__new__(EyeReading, one), tuple.__new__(EyeReading, other)
 
     def read(self, pixels: Pixels, centre: complex, axis: complex, side: int) -> EyeReading:
         """One eye alone. `side` is 0 for the left."""
-        return EyeReading(*_read_eyes(*self._arrays, pixels, centre, centre, axis, side, side)[0])
+        return self.read_both(pixels, centre, centre, axis)[side]

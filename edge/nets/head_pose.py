@@ -1,12 +1,13 @@
 """The head-pose network: is this a face, which way does it point, and what of its mouth?"""
 
-import cmath
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from edge.frames import Pixels
+from edge.kernels import Floats, double, kernel
+from edge.kernels.formulas import logistic
 from edge.models import DEFAULT
-from edge.nets.patch_network import PatchNetwork, probability, variance
+from edge.nets.patch_network import PatchNetwork, variance
 
 SIDE, SPAN = 40, 2.8
 DROP = 0.45
@@ -38,29 +39,34 @@ class Head(NamedTuple):
         return (self.left + self.right) / 2
 
 
+@kernel
+def _decode(outputs: Floats, bridge: complex, axis: complex) -> tuple[Any, ...]:
+    """The fields of a `Head`."""
+    size, roll = math.exp(outputs[5] * SIZE_UNIT), outputs[6] * SIZE_UNIT
+    return (
+        bridge + axis * complex(outputs[1] * SHIFT_UNIT - 0.5, outputs[2] * SHIFT_UNIT),
+        bridge + axis * complex(outputs[3] * SHIFT_UNIT + 0.5, outputs[4] * SHIFT_UNIT),
+        axis * complex(size * math.cos(roll), size * math.sin(roll)),
+        variance(outputs[15], SHIFT_UNIT * abs(axis)),
+        double(outputs[0]),
+        outputs[7] * ANGLE_UNIT,
+        outputs[8] * ANGLE_UNIT,
+        (logistic(outputs[9]), logistic(outputs[10])),
+        logistic(outputs[11]),
+        max(outputs[12] * MOUTH_UNIT, 0.0),
+        logistic(outputs[13]),
+        logistic(outputs[14]),
+    )
+
+
 class HeadPoseNetwork(PatchNetwork):
     def __init__(self, models: str = DEFAULT) -> None:
         super().__init__("head_pose", models, SIDE, SPAN)
 
     def estimate(self, pixels: Pixels, bridge: complex, axis: complex) -> Head:
         """A better estimate than this guess."""
-        outputs, _ = self.run(pixels, bridge + 1j * DROP * axis, axis)
-        face, left_x, left_y, right_x, right_y, size, roll, yaw, pitch = outputs[:9]
-        left_covered, right_covered, sunglasses, mouth, smile, mouth_covered, error = outputs[9:]
-        return Head(
-            bridge + axis * (complex(left_x, left_y) * SHIFT_UNIT - 0.5),
-            bridge + axis * (complex(right_x, right_y) * SHIFT_UNIT + 0.5),
-            axis * cmath.exp(complex(size, roll) * SIZE_UNIT),
-            variance(error, SHIFT_UNIT * abs(axis)),
-            face,
-            yaw * ANGLE_UNIT,
-            pitch * ANGLE_UNIT,
-            (probability(left_covered), probability(right_covered)),
-            probability(sunglasses),
-            max(mouth * MOUTH_UNIT, 0.0),
-            probability(smile),
-            probability(mouth_covered),
-        )
+        outputs = self.run(pixels, bridge + 1j * DROP * axis, axis)
+        return tuple.__new__(Head, _decode(outputs, bridge, axis))
 
     def score_in_mirror(self, pixels: Pixels, head: Head) -> float:
-        return self.run(pixels, head.bridge + 1j * DROP * head.axis, head.axis, True)[0][0]
+        return self.run(pixels, head.bridge + 1j * DROP * head.axis, head.axis, True).item(0)

@@ -3,9 +3,10 @@
 import math
 
 from edge.frames import Pixels
+from edge.kernels.formulas import logistic
 from edge.models import DEFAULT
 from edge.nets.head_pose import MOUTH_UNIT, Head
-from edge.nets.patch_network import PatchNetwork, probability
+from edge.nets.patch_network import PatchNetwork
 from edge.observations import Mouth
 
 SIDE, SPAN = 32, 1.6
@@ -33,5 +34,5 @@ class MouthNetwork(PatchNetwork):
         if head.mouth_gap < PARTED:
             return Mouth(head.mouth_gap, head.smile)
         centre = bridge + head.axis * mouth_offset(head.yaw, head.pitch)
-        gap, smile, covered = self.run(pixels, centre, head.axis)[0][:3]
-        return None if covered > 0 else Mouth(max(gap * MOUTH_UNIT, 0.0), probability(smile))
+        gap, smile, covered = self.run(pixels, centre, head.axis).tolist()[:3]
+        return None if covered > 0 else Mouth(max(gap * MOUTH_UNIT, 0.0), logistic(smile))

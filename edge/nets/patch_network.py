@@ -1,7 +1,6 @@
 """A network that looks at one square patch of the frame."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -36,25 +35,19 @@ def look(
 class PatchNetwork:
     def __init__(self, name: str, models: str, side: int, span: float) -> None:
         """`span` is the patch's width in eye distances."""
-        self.models, network = models, load_network(name, models)
+        network = load_network(name, models)
         work, outputs = network.buffers(side, side)
-        outputs = outputs.reshape(-1)
-        self._outputs: Any = outputs.data  # Quicker to list than the array, with cold caches.
-        self._arrays = (network.packed, np.empty((side, side), np.float32), work, outputs)
+        self._outputs = outputs.reshape(-1)
+        self._arrays = (network.packed, np.empty((side, side), np.float32), work, self._outputs)
         self._step = span / side
 
-    def run(
-        self, pixels: Pixels, centre: complex, axis: complex, mirrored: bool = False
-    ) -> tuple[list[float], float]:
-        """The outputs, and the patch's grey level. `axis` is one eye distance to the right."""
-        level = look(*self._arrays, pixels, centre, axis * self._step, mirrored)
-        return self._outputs.tolist(), level
+    def run(self, pixels: Pixels, centre: complex, axis: complex, mirrored: bool = False) -> Floats:
+        """The outputs, until the next run. `axis` is one eye distance to the right."""
+        look(*self._arrays, pixels, centre, axis * self._step, mirrored)
+        return self._outputs
 
 
-def probability(log_odds: float) -> float:
-    return 0.5 + 0.5 * math.tanh(log_odds / 2)
-
-
+@kernel
 def variance(log_error: float, unit: float) -> float:
     """The networks give the log of their own mean error, and their errors are Laplacian."""
-    return 2 * (math.exp(min(log_error, 3.0)) * unit) ** 2
+    return 2 * (math.exp(min(max(log_error, -5.0), 3.0)) * unit) ** 2.0

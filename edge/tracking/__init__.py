@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from edge.kernels.sampling import sample_patch
+from edge.kernels.formulas import logistic
+from edge.kernels.sampling import sample_patch, survey_box
 from edge.nets.detector import propose
 from edge.nets.eye_state import EyeStateNetwork
 from edge.nets.head_pose import HeadPoseNetwork
 from edge.tracking import eye_filter
 from edge.tracking.face_change import FaceChange
+from edge.tracking.face_quality import fill_means
 from edge.tracking.lid_motion import lid_motion
 
 
@@ -15,9 +17,12 @@ def warm_up() -> None:
     """Load the kernels, or compile them, so that the first frame need not."""
     blank, state = np.zeros((32, 32), np.uint8), eye_filter.new_filter()
     propose(blank, 1)
+    logistic(0.0)
     HeadPoseNetwork().estimate(blank, 16 + 16j, 12 + 0j)
     EyeStateNetwork().read_both(blank, 10 + 16j, 22 + 16j, 12 + 0j)
     sample_patch(blank, 16 + 16j, 1 + 0j, np.empty((8, 8), np.float32))
+    survey_box(blank, 0, 0, 8, 8, 1, 255)
+    fill_means(blank, np.empty((8, 8)))
     lid_motion(blank, blank, 0j, 0j, 0j, 1.0)
     FaceChange().measure(blank, 0.0, 0j, 1 + 0j)
     eye_filter.start(state, 0j, 1 + 0j, 1.0)

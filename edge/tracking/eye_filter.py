@@ -10,8 +10,8 @@ BRIDGE_AGILITY, LINE_AGILITY = 8.0, 1.5
 UNMEASURED = 1e6
 """The variance of an eye that was not measured."""
 
-Estimate = tuple[complex, complex, complex, float]
-"""Both eyes, the bridge's velocity and its variance."""
+Estimate = tuple[tuple[complex, complex], complex, tuple[complex, float]]
+"""Both eyes; the bridge; and its velocity and variance."""
 
 
 def new_filter() -> np.ndarray:
@@ -22,7 +22,7 @@ def new_filter() -> np.ndarray:
 def _estimate(state: np.ndarray) -> Estimate:
     bridge, velocity, variance = kalman.estimate(state[BRIDGE])
     line = kalman.estimate(state[LINE])[0]
-    return bridge - 0.5 * line, bridge + 0.5 * line, velocity, variance
+    return (bridge - 0.5 * line, bridge + 0.5 * line), bridge, (velocity, variance)
 
 
 @kernel

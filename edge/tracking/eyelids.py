@@ -2,9 +2,8 @@
 
 import math
 
-import numpy as np
-
 from edge.frames import Pixels
+from edge.kernels.sampling import survey_box
 from edge.nets.eye_state import EyeReading
 from edge.nets.head_pose import Head
 from edge.observations import Eye, EyeState, Impairment
@@ -49,8 +48,7 @@ def _is_readable(reading: EyeReading, head: Head, side: int) -> bool:
 
 def _is_dazzled(pixels: Pixels, at: complex, size: float) -> bool:
     x, y, reach = round(at.real), round(at.imag), round(SPOT_REACH * size)
-    near = pixels[max(y - reach, 0) : y + reach, max(x - reach, 0) : x + reach]
-    return bool(np.count_nonzero(near >= WHITE) > SPOT_SHARE * near.size)
+    return survey_box(pixels, x - reach, y - reach, x + reach, y + reach, 1, WHITE)[1] > SPOT_SHARE
 
 
 def measure_eye(

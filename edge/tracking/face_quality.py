@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from edge.frames import EyePoints, Pixels
-from edge.kernels.sampling import sample_patch
+from edge.kernels import kernel
+from edge.kernels.sampling import sample_patch, survey_box
 from edge.nets.eye_state import EyeStateNetwork
 from edge.observations import EyeState, Impairment
 
@@ -57,7 +58,7 @@ class FreezeWatch:
     def __init__(self) -> None:
         self.frozen = self._open = False
         self._box: Box = np.s_[:, :]
-        self._last = self._cells = np.empty((0, 0), np.uint8)
+        self._last, self._cells = np.empty((0, 0), np.uint8), np.zeros(CELLS)
         self._checked_at = self._moved_at = self._changed_at = -math.inf
         self._dead = 0.0
         """The recent share of checks that found open eyes with no noise on them."""
@@ -68,13 +69,12 @@ class FreezeWatch:
             self._open = lids is OPEN
         if t - self._checked_at < CHECK_EVERY_S and not self.frozen:
             return
-        self._checked_at, now = t, pixels[self._box]
+        self._checked_at, now = t, pixels[self._box].copy()
         if now.size == 0 or now.shape != self._last.shape or self._has_moved(now):
             self._box = _box(points) if points else np.s_[:: len(pixels) // 12, :]
-            self._last, self._moved_at, self._changed_at = pixels[self._box], t, t
+            self._last, self._moved_at, self._changed_at = pixels[self._box].copy(), t, t
             self._dead, self._open, self.frozen = 0.0, lids is OPEN, False
-            if self._last.size:
-                self._cells = _cells(self._last)
+            self._cells = _cells(self._last)
             return
         changed = np.count_nonzero(now != self._last) / now.size
         self._last, self._changed_at = now, t if changed else self._changed_at
@@ -88,7 +88,19 @@ class FreezeWatch:
 
 
 def _cells(crop: Pixels) -> np.ndarray:
-    return cv2.resize(crop, CELLS, interpolation=cv2.INTER_AREA)
+    fill_means(crop, cells := np.empty(CELLS))
+    return cells
+
+
+@kernel
+def fill_means(crop: Pixels, cells: np.ndarray) -> None:
+    """OpenCV's area filter takes twenty times as long at an odd scale."""
+    (height, width), (rows, columns) = crop.shape, cells.shape
+    for row in range(rows):
+        for column in range(columns):
+            left, right = column * width // columns, (column + 1) * width // columns
+            top, bottom = row * height // rows, (row + 1) * height // rows
+            cells[row, column] = survey_box(crop, left, top, right, bottom, 1, 0)[0]
 
 
 class ClarityWatch:

@@ -44,7 +44,8 @@ class Observer:
         search = FaceSearch(self._sensors.head_pose, self._sensors.eye_state, models)
         self._finder = Finder(search, self.cabin)
         self._mouth_network = MouthNetwork(models)
-        self._posed: Head | None = None
+        self._posed: tuple[Head, int] | None = None
+        self._roll = 0.0
         self._mouth: Mouth | None = None
         self._switch = ModeSwitch(self._fallback)
         self._freeze, self._flicker = FreezeWatch(), FlickerWatch()
@@ -145,8 +146,8 @@ class Observer:
         assert driver is not None
         track, dt = driver.track, min(observation.t - self._last.t, LONGEST_STEP_S)
         left, right = eyes
-        narrower = min(left.gap or 0.0, right.gap or 0.0)
-        wide_open = left.state is right.state is OPEN and narrower > WIDE_OPEN_GAP
+        wide_open = (left.gap or 0.0) > WIDE_OPEN_GAP < (right.gap or 0.0)
+        wide_open = wide_open and left.state is right.state is OPEN
         # With a dead off-axis ring the pupils still glow, but every other frame is blind.
         glowing = 0 if self._flicker.flickering else track.glowing_pupils
         self._switch.step(dt, pupils.paired, glowing, wide_open)
@@ -155,16 +156,18 @@ class Observer:
         observation.view = CLEAR
         if observation.mode is NO_MODE:
             return
-        turns = self._finder.turns
-        head, turn, (height, width) = track.head, 1j**turns, self.cabin.frame_shape
-        above = ((complex(width, height) / 2 - track.bridge) / turn).imag
-        above += (width if turns % 2 else height) / 2
-        roll = math.degrees(cmath.phase(head.axis / turn))
+        turns, head, (height, width) = self._finder.turns, track.head, self.cabin.frame_shape
+        if self._posed != (head, turns):  # The mouth is read as often as the pose.
+            self._posed, self._roll = (
+                (head, turns),
+                math.degrees(cmath.phase(head.axis / 1j**turns)),
+            )
+            self._mouth = self._mouth_network.read(pixels, track.bridge, head)
+        x, y = track.bridge.real, track.bridge.imag
+        above = (height - y, x, y, width - x)[turns]
         observation.eyes = eyes[::-1] if turns == 2 else eyes
-        observation.head = HeadPose(head.yaw, head.pitch, roll, above / driver.usual_size)
+        observation.head = HeadPose(head.yaw, head.pitch, self._roll, above / driver.usual_size)
         observation.rotation = 90 * turns
-        if head is not self._posed:  # The mouth is read as often as the pose.
-            self._posed, self._mouth = head, self._mouth_network.read(pixels, track.bridge, head)
         observation.mouth = self._mouth
         observation.gaze, observation.face_change = track.gaze, track.face_change
 

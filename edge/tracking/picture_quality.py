@@ -5,7 +5,8 @@ import math
 import cv2
 import numpy as np
 
-from edge.frames import Pixels
+from edge.frames import MAX_SIDE, Pixels
+from edge.kernels.sampling import survey_box
 from edge.observations import View
 
 THUMBNAIL = (32, 24)
@@ -81,11 +82,12 @@ class FlickerWatch:
     def is_unlit(self, pixels: Pixels, face: complex | None) -> bool:
         """Never twice running: a light that stays off has simply gone out."""
         if face is None:
-            sample = pixels[:: len(pixels) // 8, :: pixels.shape[1] // 12].tobytes()
+            level, _ = survey_box(pixels, 0, 0, MAX_SIDE, MAX_SIDE, len(pixels) // 8, WHITE)
         else:
-            x, y = max(int(face.real) - 16, 0), max(int(face.imag), 0)
-            sample = pixels[y : y + 24 : 8, x : x + 32 : 2].tobytes()
-        level, was_unlit = sum(sample) / (len(sample) or 1), self._unlit
+            x, y = int(face.real), int(face.imag)
+            x, y = x - 16 if x > 16 else 0, y if y > 0 else 0
+            level, _ = survey_box(pixels, x, y, x + 32, y + 24, 8, WHITE)
+        was_unlit = self._unlit
         self._unlit = level < UNLIT_UNDER * self._level and not was_unlit
         self._level, self.flickering = level, self._unlit or was_unlit
         return self._unlit

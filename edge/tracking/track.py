@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from edge.frames import Pixels
 from edge.infrared import PupilPair
+from edge.kernels.formulas import logistic
 from edge.nets.eye_state import EyeReading, EyeStateNetwork
 from edge.nets.head_pose import Head, HeadPoseNetwork
-from edge.nets.patch_network import probability
 from edge.observations import Eye, EyeState, Gaze
 from edge.tracking import eye_filter
 from edge.tracking.eye_filter import UNMEASURED
@@ -48,7 +48,7 @@ REPEATED_ERROR = 2.0
 """The head-pose network errs the same way in each frame, so it counts for less."""
 SUNGLASSES_ON, SUNGLASSES_OFF = 0.3, 0.05
 """Gains. Sunglasses stay on, though a reflection in them may look like an eye for a while."""
-OPEN = EyeState.OPEN
+OPEN, NEVER = EyeState.OPEN, -math.inf
 
 
 class TrackState(Enum):
@@ -88,33 +88,28 @@ class Track:
         self.glowing_pupils = 0
         self.gaze: Gaze | None = None
         self.face_change: float | None = None
-        self._estimate = eye_filter.start(self._filter, head.left, head.right, head.variance)
-        self._posed_at, self._read_at = t, -math.inf
+        self.size = abs(head.axis)
+        self._restart(head.left, head.right, head.variance)
+        self._posed_at, self._read_at = t, NEVER
         self._readings: Readings | None = None
         self._steady = self._in_doubt = False
-        self.holds_until = -math.inf
+        self.holds_until = NEVER
         """How long the latest measurement may stand for later frames, if the lids keep still."""
-        self._eye_seen_at, self._both_in_sight = -math.inf, False
-
-    @property
-    def eyes(self) -> tuple[complex, complex]:
-        return self._estimate[:2]
-
-    @property
-    def bridge(self) -> complex:
-        return (self._estimate[0] + self._estimate[1]) / 2
-
-    @property
-    def size(self) -> float:
-        return abs(self.head.axis)
+        self._eye_seen_at, self._both_in_sight = NEVER, False
 
     def predict(self, t: float) -> None:
-        self._estimate = eye_filter.predict(self._filter, t - self._t, self.size)
-        self._t, self.holds_until = t, -math.inf
+        estimate = eye_filter.predict(self._filter, t - self._t, self.size)
+        (self.eyes, self.bridge, self._motion), self._t, self.holds_until = estimate, t, NEVER
+
+    def _restart(self, left: complex, right: complex, variance: float) -> None:
+        self.eyes, self.bridge, self._motion = eye_filter.start(self._filter, left, right, variance)
+
+    def _correct(self, left: complex, variance: float, right: complex, other: float) -> None:
+        estimate = eye_filter.correct(self._filter, left, variance, right, other)
+        self.eyes, self.bridge, self._motion = estimate
 
     def lids_are_still(self, pixels: Pixels, measured: Pixels, t: float) -> bool:
-        left, right, velocity, _ = self._estimate
-        shift = velocity * (t - self._t)
+        (left, right), shift = self.eyes, self._motion[0] * (t - self._t)
         return lid_motion(pixels, measured, left, right, shift, self.size) < STILL_LIDS
 
     def owns(self, pair: PupilPair) -> bool:
@@ -147,10 +142,9 @@ class Track:
         elif t - self.seen_at > OCCLUDED_AFTER_S:
             self.state = TrackState.OCCLUDED
             return None
-        (left, right, velocity, _), (first, second) = self._estimate, self._readings
-        one = measure_eye(pixels, first, self.head, 0, left, vouched)
-        other = measure_eye(pixels, second, self.head, 1, right, vouched)
-        head, readings = self.head, self._readings
+        (left, right), head, readings = self.eyes, self.head, self._readings
+        one = measure_eye(pixels, readings[0], head, 0, left, vouched)
+        other = measure_eye(pixels, readings[1], head, 1, right, vouched)
         low = not vouched and (_is_low(one) or _is_low(other))
         self.face_change = self._face.measure(pixels, t, self.bridge, head.axis) if low else None
         self.gaze = self._gaze.measure(pixels, readings, head, pair if vouched else None)
@@ -158,7 +152,7 @@ class Track:
         if one.state is not OPEN and other.state is not OPEN:
             self.glowing_pupils = 0  # They are reflections.
         elif settled and one.state is other.state:
-            drifted_at = t + MOST_DRIFT * self.size / (abs(velocity) + 1e-9)
+            drifted_at = t + MOST_DRIFT * self.size / (abs(self._motion[0]) + 1e-9)
             self.holds_until = min((t if vouched else self._posed_at) + POSE_EVERY_S, drifted_at)
         return one, other
 
@@ -170,11 +164,9 @@ class Track:
         self.glowing_pupils = (left.seen and left.glows) + (right.seen and right.glows)
         verified, variance = pair.verified, max(left.variance, right.variance)
         if verified and abs(pair.bridge - self.bridge) > ASTRAY * self.size:
-            self._estimate = eye_filter.start(self._filter, left.position, right.position, variance)
+            self._restart(left.position, right.position, variance)
         else:
-            self._estimate = eye_filter.correct(
-                self._filter, left.position, left.variance, right.position, right.variance
-            )
+            self._correct(left.position, left.variance, right.position, right.variance)
         if verified:
             self._eye_seen_at = self._t
         return verified, variance < (SHARP_PUPIL * self.size) ** 2
@@ -187,23 +179,21 @@ class Track:
             for reading in self._readings or ()
         )
 
-    def _aim(self, pixels: Pixels, ipd: PupilLocator) -> tuple[complex, complex]:
-        """Where to read the eyes. The IPD is less exact than the network, so it only aims it."""
-        left, right, velocity, variance = self._estimate
-        found = abs(velocity) > MOVING * self.size and ipd.measure(pixels, (left, right), variance)
-        return (found.left, found.right) if found else (left, right)
-
     def _measure_with_networks(self, pixels: Pixels, sensors: Sensors, use_ipd: bool) -> None:
         t, before = self._t, self._readings
         if t - self._posed_at >= (
             POSE_IN_DOUBT_S if self.seen_at < self._read_at else POSE_EVERY_S
         ):
             self._measure_head(pixels, sensors.head_pose)
-        places = self._aim(pixels, sensors.ipd) if use_ipd else self.eyes
+        places, (velocity, variance) = self.eyes, self._motion
+        # The IPD is less exact than the network, so it only aims it.
+        if use_ipd and abs(velocity) > MOVING * self.size:
+            found = sensors.ipd.measure(pixels, places, variance)
+            places = (found.left, found.right) if found else places
         left, right = sensors.eye_state.read_both(pixels, *places, self.head.axis)
         # A lid that has just come down may be a hand, and an eye just lost may have moved.
-        lost = min(left.unreadable, right.unreadable) > READABLE_UNDER
-        in_doubt = lost or max(left.shut, right.shut) > 0
+        lost = left.unreadable > READABLE_UNDER and right.unreadable > READABLE_UNDER
+        in_doubt = lost or left.shut > 0 or right.shut > 0
         if self._posed_at < t and (
             (in_doubt and not self._in_doubt) or (lost and self.head.sunglasses < SUNGLASSES_OVER)
         ):
@@ -211,11 +201,10 @@ class Track:
             self._measure_head(pixels, sensors.head_pose)
             if abs(self.bridge - expected) > OFF_CENTRE * self.size:
                 left, right = sensors.eye_state.read_both(pixels, *self.eyes, self.head.axis)
-        self._estimate = eye_filter.correct(
-            self._filter, left.position, _variance(left), right.position, _variance(right)
-        )
-        worse = max(left.unreadable, right.unreadable)
-        if min(left.unreadable, right.unreadable) < READABLE_UNDER:
+        self._correct(left.position, _variance(left), right.position, _variance(right))
+        one, other = left.unreadable, right.unreadable
+        better, worse = (one, other) if one < other else (other, one)
+        if better < READABLE_UNDER:
             self._eye_seen_at = t
         self._both_in_sight = worse < READABLE_UNDER
         if worse < PLAINLY_READABLE or self.head.score > SURE_OVER:
@@ -231,29 +220,26 @@ class Track:
     def _measure_head(self, pixels: Pixels, network: HeadPoseNetwork) -> None:
         self._posed_at, bridge, before = self._t, self.bridge, self.head
         head = network.estimate(pixels, bridge, before.axis)
-        if abs(head.bridge - bridge) > ASTRAY * self.size:
+        if astray := abs(head.bridge - bridge) > ASTRAY * self.size:
             head = network.estimate(pixels, head.bridge, head.axis)
-        astray = abs(head.bridge - bridge) > ASTRAY * self.size
+            astray = abs(head.bridge - bridge) > ASTRAY * self.size
         # Eyes alone can carry a track, as behind a mask, and a doubtful head does not move them.
         overruled = self._t - self._eye_seen_at < BLINK_S and head.score < BETTER_THAN_EYES
         if head.score < FACE_OVER or (overruled and astray):
             head = Head(*self.eyes, before.axis, yaw=before.yaw, pitch=before.pitch)
         elif astray:
-            self._estimate = eye_filter.start(self._filter, head.left, head.right, head.variance)
+            self._restart(head.left, head.right, head.variance)
         elif not (overruled and abs(head.yaw) < BOTH_SHOW_YAW):
-            variance = REPEATED_ERROR * head.variance / probability(head.score - SURE_OVER)
-            self._estimate = eye_filter.correct(
-                self._filter, head.left, variance, head.right, variance
-            )
-        axis = before.axis + probability(head.score - SURE_OVER / 2) * (head.axis - before.axis)
+            variance = REPEATED_ERROR * head.variance / logistic(head.score - SURE_OVER)
+            self._correct(head.left, variance, head.right, variance)
+        axis = before.axis + logistic(head.score - SURE_OVER / 2) * (head.axis - before.axis)
         if overruled and (self._both_in_sight or abs(head.yaw) < BOTH_SHOW_YAW):
             line = (self.eyes[1] - self.eyes[0]) / max(math.cos(math.radians(head.yaw)), 0.5)
             axis = line if 0.7 < abs(line) / self.size < 1.4 else axis
         gain = SUNGLASSES_ON if head.sunglasses > before.sunglasses else SUNGLASSES_OFF
-        self.head = head._replace(
-            axis=before.axis + AXIS_GAIN * (axis - before.axis),
-            sunglasses=before.sunglasses + gain * (head.sunglasses - before.sunglasses),
-        )
+        axis = before.axis + AXIS_GAIN * (axis - before.axis)
+        sunglasses = before.sunglasses + gain * (head.sunglasses - before.sunglasses)
+        self.head, self.size = head._replace(axis=axis, sunglasses=sunglasses), abs(axis)
 
 
 def _is_low(eye: Eye) -> bool:
