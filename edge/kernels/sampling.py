@@ -37,8 +37,8 @@ def _place(
     origin, pace = np.float32(start * PHASES + 0.5), np.float32(step * PHASES)
     limit, latest = np.int32(last * PHASES), np.uint32(last_pixel)
     for cell in range(len(pixels)):
-        fine = np.int32(origin + np.float32(np.int32(cell)) * pace)
-        fine = np.uint32(min(max(fine, np.int32(0)), limit))
+        wanted = np.int32(origin + np.float32(np.int32(cell)) * pace)
+        fine = np.uint32(min(max(wanted, np.int32(0)), limit))
         pixel = np.uint32(fine // np.uint32(PHASES))
         # At the far edge the reads start early, on weights of zero, to stay inside the frame.
         pixels[cell] = first = min(pixel, latest)
