@@ -14,6 +14,9 @@ command -v dpkg >/dev/null || die "this needs Raspberry Pi OS or Debian."
 own_release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
 own_arch=$(dpkg --print-architecture)
 
+# Mounts are made in namespaces of their own. Should one still be there, its files are spared.
+discard() { rm -rf --one-file-system "$@"; }
+
 # Installs those of these packages that this machine lacks.
 need() {
     local sudo=sudo
@@ -30,7 +33,7 @@ make_root() {
     [[ ! -d $root ]] || return 0
     need mmdebstrap debian-archive-keyring
     [[ $2 == "$own_arch" ]] || need qemu-user-static arch-test
-    rm -rf "$root.new"
+    discard "$root.new"
     # It mounts this machine's /dev/shm and /sys. If it is killed, `rm` must not find them there.
     unshare --mount mmdebstrap --variant=apt --arch="$2" --include=passwd,python3-numpy "$1" "$root.new"
     mv "$root.new" "$root"

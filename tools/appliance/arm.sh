@@ -10,7 +10,7 @@ root=$WORK/trial-arm SHARED=$WORK/trial-arm-files
 
 "$checkout/packaging/build.sh" "$release" arm64
 make_root "$release" arm64
-rm -rf "$root" "$SHARED"
+discard "$root" "$SHARED"
 cp -a "$WORK/root-$release-arm64" "$root"
 mkdir "$SHARED"
 cp -L "$WORK/$release-arm64.deb" "$SHARED/new.deb"
@@ -36,5 +36,5 @@ for board in a53:0xd03 a72:0xd08 a76:0xd0b; do
 done
 END
 inside "$root" unshare --net bash -e /mnt/try.sh
-rm -r "$root" "$SHARED"
+discard "$root" "$SHARED"
 echo all passed

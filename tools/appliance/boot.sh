@@ -12,7 +12,7 @@ fresh_root 30
 mkdir "$root/repository"
 sed -i 's/^Version: .*/&.later/' "$root/new/DEBIAN/control"
 dpkg-deb -Zzstd -z1 --build "$root/new" "$root/repository/later.deb"
-rm -r "$root/new"
+discard "$root/new"
 (cd "$root/repository" && dpkg-scanpackages . >Packages && echo 'Origin: lidwatch' >Release)
 echo 'deb [trusted=yes] file:/repository ./' >"$root/etc/apt/sources.list"
 
@@ -57,4 +57,4 @@ boot() {
 }
 boot writable
 boot read_only
-rm -r "$WORK/disk" "$root"
+discard "$WORK/disk" "$root"

@@ -90,12 +90,12 @@ writable() {
     step asked again on a terminal, setup ends on the aiming page, while the service watches
     rm $events
     {
-        printf '%s\n' n y
+        printf '%s\n' n y n # No rings, a tone, no beep.
         within 120 grep -qs 'http://' /run/setup.txt
         python3 -c 'import sys, urllib.request as r; r.build_opener(r.HTTPCookieProcessor).open(sys.argv[1])' \
             "$(grep -om1 'http://[[:graph:]]*' /run/setup.txt)"
         printf '\3'
-    } | script -efqc 'lidwatch setup' /run/setup.txt
+    } | timeout 200 script -efqc 'lidwatch setup' /run/setup.txt
     [[ ${PIPESTATUS[0]} == 0 ]]
     runs
 

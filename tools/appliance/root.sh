@@ -50,7 +50,7 @@ add_linux() {
 # fresh_root FPS: builds the package, and leaves it at /new.deb in a new copy of the system.
 fresh_root() {
     "$checkout/packaging/build.sh" trixie amd64
-    rm -rf "$root"
+    discard "$root"
     if [[ ! -d $WORK/root-camera ]]; then
         need qemu-user-static
         make_root trixie amd64
