@@ -33,9 +33,12 @@ add_release() {
     inside "$root" /old/systemd/install.sh
     # As if it had been installed on boot.sh's processor, for which it would else compile there.
     cp /usr/bin/qemu-x86_64-static "$root/old/qemu"
-    sed 's|^exec .*|exec /old/qemu -cpu Nehalem /opt/lidwatch/current/bin/python "$@"|' \
-        "$root/old/systemd/launcher.sh" >"$root/old/python.sh"
-    inside "$root" sh /old/python.sh -c 'from edge.monitor import warm_up; warm_up()'
+    # shellcheck disable=SC2016
+    inside "$root" bash -ec 'cd /opt/lidwatch/current
+        read -r name features < <(/old/qemu -cpu Nehalem bin/python -c "import llvmlite.binding as b
+print(b.get_host_cpu_name(), b.get_host_cpu_features().flatten())")
+        NUMBA_CPU_NAME=$name NUMBA_CPU_FEATURES=$features NUMBA_CACHE_DIR=$PWD/kernels \
+            bin/python -I -c "from edge.monitor import warm_up; warm_up()"'
 }
 
 add_linux() {
