@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-EXTRA = ("aiohttp", "ifaddr", "segno", "tomlkit")
+EXTRA = ("aiohttp", "ifaddr", "segno")
 PORT = 8765
 SPARE_PORTS = 20
 

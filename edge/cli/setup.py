@@ -40,7 +40,7 @@ def command(
     Other settings in the file are kept. Without --config, it is the service's file if the package
     is installed, and otherwise lidwatch.toml in this folder.
     """
-    from edge.unit.aim.seat_file import save_settings
+    from edge.unit.settings_file import save_settings
     from edge.unit.setup import Setup
 
     config = config or (SERVICE_CONFIG if SERVICE_CONFIG.parent.is_dir() else Path("lidwatch.toml"))

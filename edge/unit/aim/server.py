@@ -18,9 +18,9 @@ from edge.errors import InputError
 from edge.settings.seat import SeatSettings
 from edge.unit.aim.access import HEADERS, Access, is_our_fault, listen
 from edge.unit.aim.live import LiveView
-from edge.unit.aim.seat_file import save_settings
 from edge.unit.aim.update import Updates
 from edge.unit.pipeline import STOPPED
+from edge.unit.settings_file import save_settings
 
 MAX_BODY_BYTES = 1000
 FAREWELL_S = 0.5

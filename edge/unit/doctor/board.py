@@ -87,21 +87,14 @@ def check_storage(folder: Path) -> Finding:
 
 
 def check_health(health: BoardHealth) -> Iterator[Finding]:
-    if health.under_voltage is None:
+    if (low := health.under_voltage) is None:
         yield Finding("supply", "skip", "this board does not report its voltage")
     else:
-        yield judged(
-            "supply",
-            not health.under_voltage,
-            f"the voltage is {'too low' if health.under_voltage else 'high enough'}",
-            "Use a 5.1 V converter that is strong enough for the board, with short, thick wires",
-        )
-    if health.temperature_c is None:
+        measured = f"the voltage is {'too low' if low else 'high enough'}"
+        remedy = "Use a 5.1 V converter that is strong enough, with short, thick wires"
+        yield judged("supply", not low, measured, remedy)
+    if (heat := health.temperature_c) is None:
         yield Finding("temperature", "skip", "this board does not report its temperature")
     else:
-        yield judged(
-            "temperature",
-            health.temperature_c < TOO_HOT_C,
-            f"{health.temperature_c:.0f} °C",
-            "Fit a heat sink, and keep the case out of the sun",
-        )
+        remedy = "Fit a heat sink, and keep the case out of the sun"
+        yield judged("temperature", heat < TOO_HOT_C, f"{heat:.0f} °C", remedy)

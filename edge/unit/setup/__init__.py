@@ -12,11 +12,12 @@ from edge.settings import Settings
 from edge.unit.doctor.finding import Finding
 from edge.unit.doctor.io_checks import sound_buzzer
 from edge.unit.doctor.trial import Trial, judge_pictures, run_trial
+from edge.unit.settings_file import Changes, changed
 from edge.unit.setup import devices
 from edge.unit.sources import open_source
 
 BEEP_S = 0.5
-LAMP: devices.Changes = {"leds.drive": "none"}
+LAMP: Changes = {"leds.drive": "none"}
 
 
 @dataclass
@@ -27,15 +28,12 @@ class Setup:
     confirm: Callable[[str, bool], bool]
     """Takes a question, and the answer to assume if there is nobody to ask."""
     show: Callable[[Finding], None]
-    changes: devices.Changes = field(default_factory=dict)
+    changes: Changes = field(default_factory=dict)
 
-    def settings(self, trying: devices.Changes | None = None) -> Settings:
+    def settings(self, trying: Changes | None = None) -> Settings:
         tables = msgspec.to_builtins(self.stored or Settings())
-        for name, value in (self.changes | (trying or {})).items():
-            section, _, key = name.rpartition(".")
-            (tables[section] if section else tables)[key] = value
         try:
-            return msgspec.convert(tables, Settings)
+            return msgspec.convert(changed(tables, self.changes | (trying or {})), Settings)
         except msgspec.ValidationError as error:
             raise InputError(f"the settings do not allow this: {error}") from error
 
@@ -54,7 +52,7 @@ class Setup:
                 "cable. For a network camera, give its address with --source"
             )
 
-    def _opens(self, name: str, choice: devices.Changes) -> bool:
+    def _opens(self, name: str, choice: Changes) -> bool:
         try:
             open_source(self.settings(choice | LAMP)).close()
         except (HardwareError, InputError) as error:
@@ -74,8 +72,8 @@ class Setup:
             self.changes["leds.drive"] = "gpio" if trial else "none"
         for finding in judge_pictures(trial or run_trial(self.settings(), open_source)):
             self.show(finding)
-        kinds = {"gpio": "two rings", "sensor": "two rings", "none": "a steady lamp or daylight"}
-        self.show(Finding("lights", "ok", f"set for {kinds[self.settings().leds.drive]}"))
+        kind = "a steady lamp or daylight" if self.settings().leds.drive == "none" else "two rings"
+        self.show(Finding("lights", "ok", f"set for {kind}"))
 
     def _try_rings(self, wired: bool | None) -> Trial | None:
         leds = self.settings().leds

@@ -6,11 +6,9 @@ from pathlib import Path
 
 from edge.capture.pi.sensors import import_picamera2
 from edge.errors import HardwareError
+from edge.unit.settings_file import Changes
 
 WEBCAMS, SOUND_CARDS = Path("/dev/v4l"), Path("/proc/asound")
-
-Changes = dict[str, object]
-"""Settings by their dotted names. None removes one."""
 
 
 def cameras() -> Iterator[tuple[str, Changes]]:

@@ -32,11 +32,11 @@ def updates(link):
 
 
 def test_without_the_extra_it_says_what_to_install(monkeypatch):
-    monkeypatch.setitem(sys.modules, "tomlkit", None)
+    monkeypatch.setitem(sys.modules, "segno", None)
     result = CliRunner().invoke(main, ["aim", "--source", "sim"])
     (line,) = result.stderr.splitlines()
     assert result.exit_code == 1
-    assert line.endswith(f"{sys.executable} -m pip install tomlkit")
+    assert line.endswith(f"{sys.executable} -m pip install segno")
 
 
 def test_a_missing_source_is_one_line_and_no_link(tmp_path, monkeypatch):

@@ -6,7 +6,7 @@ import pytest
 from edge.errors import InputError
 from edge.settings import load_settings
 from edge.settings.seat import SeatSettings
-from edge.unit.aim.seat_file import save_settings
+from edge.unit.settings_file import save_settings
 
 SEAT = SeatSettings(region=(0.25, 0.1, 0.8, 0.95))
 CHANGE = {"seat.region": SEAT.region}

@@ -5,7 +5,6 @@ import os
 import shutil
 import tempfile
 import tomllib
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +14,12 @@ from edge.errors import InputError
 from edge.settings import load_settings
 from edge.unit.service.mounts import is_overlaid
 
+Changes = dict[str, object]
+"""Settings by their dotted names, such as "seat.region". None removes one."""
 
-def save_settings(path: Path, changes: Mapping[str, object]) -> None:
-    """A key is like "seat.region", and None removes it. The file changes whole or not at all."""
+
+def save_settings(path: Path, changes: Changes) -> None:
+    """The file changes whole or not at all."""
     load_settings(path, quiet=True)  # It may have been edited since the start.
     target = path.resolve()  # A link stays a link.
     if is_overlaid(target):
@@ -47,18 +49,21 @@ def save_settings(path: Path, changes: Mapping[str, object]) -> None:
         raise InputError(f"{path}: {error.strerror}") from error
 
 
-def _edited(contents: bytes, changes: Mapping[str, object]) -> bytes:
+def _edited(contents: bytes, changes: Changes) -> bytes:
     encoding = "utf-8-sig" if contents.startswith(codecs.BOM_UTF8) else "utf-8"
     text = contents.decode(encoding)
     from_windows = 0 < text.count("\r\n") == text.count("\n")
     document = tomlkit.parse(text.replace("\r\n", "\n") if from_windows else text)
-    expected = tomllib.loads(text)
-    for key, value in changes.items():
-        for table in (document, expected):
-            _change(table, key.split("."), list(value) if isinstance(value, tuple) else value)
-    if tomllib.loads(text := tomlkit.dumps(document)) != expected:
+    expected = changed(tomllib.loads(text), changes)
+    if tomllib.loads(text := tomlkit.dumps(changed(document, changes))) != expected:
         raise ValueError("the layout is one that tomlkit gets wrong")
     return (text.replace("\n", "\r\n") if from_windows else text).encode(encoding)
+
+
+def changed(tables: Any, changes: Changes) -> Any:
+    for key, value in changes.items():
+        _change(tables, key.split("."), list(value) if isinstance(value, tuple) else value)
+    return tables
 
 
 def _change(table: Any, keys: list[str], value: object) -> None:
