@@ -34,6 +34,7 @@ class Impairment(StrEnum):
     OUT_OF_FOCUS = "out_of_focus"
     TURNED_AWAY = "turned_away"
     GLARE = "glare"
+    SQUEEZED = "squeezed"
     EYES_HIDDEN = "eyes_hidden"
 
 

@@ -9,7 +9,7 @@ from edge.fatigue.attention import AttentionRule
 from edge.fatigue.blinks import Blinks
 from edge.fatigue.closure import ClosureRule
 from edge.fatigue.drowsiness import DrowsinessRule
-from edge.fatigue.lids import CLOSED, OPEN, UNKNOWN, Lids
+from edge.fatigue.lids import CLOSED, OPEN, SURE, UNKNOWN, Lids
 from edge.fatigue.minute import LastMinute
 from edge.fatigue.posture import Posture
 from edge.fatigue.situation import BLINK_S, NEVER, SLACK_S, TICK_S, Situation
@@ -135,10 +135,8 @@ class Policy:
             return self._reports
         learnt_s, self._unlearnt_s = self._unlearnt_s * self._calm, 0.0
         self._reports = lids.read(seen.eyes, dt, seen.gap_in_eye_distances, learnt_s)
-        if lids.state is UNKNOWN or visibility.troubled:
-            read, sounding = lids.state is not UNKNOWN, self.alarming or bool(self._closure.overdue)
-            judged = lids.state is OPEN or (read and sounding)
-            visibility.step(t, dt, read, judged, seen, self._last_low)
+        if lids.odds is None or lids.odds > -SURE or visibility.troubled:
+            visibility.step(t, dt, lids, self.alarming, seen, self._last_low)
             if visibility.doubt == SUNGLASSES:
                 lids.odds, lids.state = None, UNKNOWN  # Whatever looks like an eye is a reflection.
         if ticking:

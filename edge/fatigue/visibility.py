@@ -4,12 +4,14 @@ from collections import Counter, defaultdict, deque
 
 from edge.events import AlertKind
 from edge.fatigue.alerts import Alerts
-from edge.fatigue.lids import UNKNOWN
+from edge.fatigue.baseline import ALIKE
+from edge.fatigue.lids import OPEN, SURE, UNKNOWN, Lids
 from edge.fatigue.situation import SLACK_S, Situation
 from edge.observations import Eye, Impairment, Observation, View
 
 BLOCKED, UNSEEN, CLEAR = AlertKind.CAMERA_BLOCKED, AlertKind.DRIVER_UNSEEN, View.CLEAR
 GOOD, NO_FACE, ONE_EYE, NEEDS_SEAT = "good", "no_face", "one_eye_hidden", "seat_region_needed"
+LOW_LIDS, SQUEEZED = "low_lids", Impairment.SQUEEZED
 ROTATIONS = {0: GOOD, 90: "sideways", 180: "upside_down", 270: "sideways"}
 # These do not come and go from frame to frame, so the readings in between are strays.
 LASTING = ("sunglasses", "too_dark", "too_small", "out_of_focus")
@@ -79,6 +81,8 @@ class VisibilityRule:
         lifeless_s = max(self.unblinking_s, POSTER_PACE * min(self.unblinking_s, self._rested_s))
         if lifeless_s >= self._situation.limits.no_blink_s:
             self.doubt = "no_blinks"
+        if seen.flaw is SQUEEZED:
+            self.doubt = SQUEEZED.value
         if self.troubled:
             counts = [*map(self._unread.count, LASTING)]
             if sum(counts) >= TELLING_SHARE * VERDICTS_KEPT:
@@ -95,18 +99,20 @@ class VisibilityRule:
             self._rested_at, self._rested_s = place, 0.0
 
     def step(
-        self, t: float, dt: float, read: bool, judged: bool, seen: Observation, last_low: bool
+        self, t: float, dt: float, lids: Lids, alarming: bool, seen: Observation, last_low: bool
     ) -> None:
-        """Shut lids are `judged` only once they sound, so a flicker between the two is no escape.
+        """Low lids are judged only once they alarm, so neither doubt nor a flicker is an escape.
 
         `last_low` is whether the lids were down for more than a blink when last seen.
         """
+        read = lids.state is not UNKNOWN
+        judged = read and (alarming or _plainly_open(lids, seen))
         bad_view = not read and seen.view is not CLEAR
         if not read:
             self._unread_s += dt
             self._cause = seen.view.value if bad_view else _impairment(seen.eyes)
-        cause = self.doubt or (None if judged else NO_FACE if bad_view else self._cause)
-        self._time(t, dt, cause, bad_view, last_low, read)
+        cause = None if judged else LOW_LIDS if read else NO_FACE if bad_view else self._cause
+        self._time(t, dt, self.doubt or cause, bad_view, last_low, read)
 
     def miss_frames(self, t: float, dt: float, last_low: bool) -> None:
         self._time(t, dt, "no_frames", False, last_low, False)
@@ -151,6 +157,12 @@ class VisibilityRule:
         elif cause is not None:
             commonest = max(self._causes_s, key=self._causes_s.__getitem__)
             alerts.start(t, UNSEEN, unseen.since, {"cause": commonest}, level)
+
+
+def _plainly_open(lids: Lids, seen: Observation) -> bool:
+    """Narrow eyes need no more proof than being as wide as usual, and a trace is exact."""
+    exact = all(eye.odds is None for eye in seen.eyes)
+    return lids.state is OPEN and (exact or lids.openness >= ALIKE or (lids.odds or 0.0) <= -SURE)
 
 
 def _verdict(seen: Observation) -> str:

@@ -1,4 +1,4 @@
-"""Whether the picture of the driver's eyes can be trusted: is it live, sharp and light enough?"""
+"""Whether the picture of the driver's eyes can be trusted: is it live, sharp and in shape?"""
 
 import math
 
@@ -9,6 +9,7 @@ from edge.frames import EyePoints, Pixels
 from edge.kernels import kernel
 from edge.kernels.sampling import sample_patch, survey_box
 from edge.nets.eye_state import EyeStateNetwork
+from edge.nets.head_pose import Head, HeadPoseNetwork
 from edge.observations import EyeState, Impairment
 
 CHECK_EVERY_S = 0.29
@@ -34,6 +35,10 @@ CLARITY_EVERY_S, LOOKS_KEPT = (0.2, 1.5), 3
 """At first, and later."""
 SHARP_OVER, FACE_PATCH, FACE_APART = 0.48, (32, 48), 24
 """Fine detail over coarse, in a copy of the face at this scale. Noise is finer than either."""
+WHOLE_HEAD, HEAD_APART, SHORTENED = (108, 56), 16, 0.55
+"""A copy of the head at this scale is made this much shorter, to undo a half-width picture."""
+PLAINLY_A_FACE, SQUEEZED_OVER, SHAPE_LOOKS = 10.5, 1.5, 20
+"""Log odds; how much shortening must add to them; and over how many looks, as a shape lasts."""
 CURVATURE = np.array([1, -2, 1], np.float32)
 NOISE_GAIN = 4.8
 """The mean size of that filter's answer, used both ways, to noise of one grey level."""
@@ -106,18 +111,20 @@ def fill_means(crop: Pixels, cells: np.ndarray) -> None:
 class ClarityWatch:
     """Names a flaw some way before it would make a closure go unseen."""
 
-    def __init__(self, network: EyeStateNetwork) -> None:
+    def __init__(self, network: EyeStateNetwork, head_pose: HeadPoseNetwork) -> None:
         self.flaw: Impairment | None = None
         self.due = -math.inf
         self._network, self._patch = network, np.empty(PATCH, np.float32)
-        self._softness = self._contrast = 0.0
+        self._head_pose = head_pose
+        self._softness = self._contrast = self._squeeze = 0.0
         self._looks = 0
 
-    def see(self, pixels: Pixels, t: float, eyes: EyePoints, axis: complex) -> None:
+    def see(self, pixels: Pixels, t: float, eyes: EyePoints, head: Head) -> None:
         """For a frame in which an eye is open, once it is `due`."""
-        self._looks = looks = min(self._looks + 1, LOOKS_KEPT)
+        self._looks = min(self._looks + 1, SHAPE_LOOKS)
+        looks = min(self._looks, LOOKS_KEPT)
         self.due = t + CLARITY_EVERY_S[looks == LOOKS_KEPT]
-        bridge, step = (eyes[0] + eyes[1]) / 2, axis / APART
+        bridge, axis, step = (eyes[0] + eyes[1]) / 2, head.axis, head.axis / APART
         sample_patch(pixels, bridge, step, self._patch)
         softer = cv2.GaussianBlur(self._patch, (7, 7), MARGIN_BLUR * APART)
         # Averaging several pixels into a cell lessens their noise.
@@ -126,7 +133,10 @@ class ClarityWatch:
         unreadable = self._unreadable(softer.round().astype(np.uint8), (eyes[1] - bridge) / step)
         self._softness += (unreadable - self._softness) / looks
         self._contrast += (detail / math.hypot(noise, LEAST_NOISE) - self._contrast) / looks
-        if abs(axis) < SMALLEST_CLEAR:
+        self._squeeze += (self._squeeze_odds(pixels, bridge, head) - self._squeeze) / self._looks
+        if self._squeeze > SQUEEZED_OVER:
+            self.flaw = Impairment.SQUEEZED
+        elif abs(axis) < SMALLEST_CLEAR:
             self.flaw = Impairment.TOO_SMALL
         elif self._contrast < LEAST_CONTRAST:
             self.flaw = Impairment.TOO_DARK
@@ -135,6 +145,19 @@ class ClarityWatch:
             self.flaw = Impairment.OUT_OF_FOCUS if blurred else Impairment.EYES_HIDDEN
         else:
             self.flaw = None
+
+    def _squeeze_odds(self, pixels: Pixels, bridge: complex, head: Head) -> float:
+        """How much more like a face a shorter copy is. At half width, a shut eye can look open."""
+        if not 0 < head.score < PLAINLY_A_FACE:
+            return 0.0
+        whole, scores = np.empty(WHOLE_HEAD, np.float32), []
+        sample_patch(pixels, bridge, head.axis / HEAD_APART, whole)
+        for height in (1, SHORTENED):
+            copy = cv2.resize(whole, None, fx=1, fy=height).astype(np.uint8)
+            middle = complex(copy.shape[1] - 1, len(copy) - 1) / 2
+            guess = self._head_pose.estimate(copy, middle, complex(HEAD_APART))
+            scores.append(self._head_pose.estimate(copy, guess.bridge, guess.axis).score)
+        return scores[1] - max(scores[0], head.score)
 
     def _unreadable(self, patch: Pixels, to_eye: complex) -> float:
         """Of the better eye."""

@@ -49,7 +49,7 @@ class Observer:
         self._mouth: Mouth | None = None
         self._switch = ModeSwitch(self._fallback)
         self._freeze, self._flicker = FreezeWatch(), FlickerWatch()
-        self._clarity = ClarityWatch(self._sensors.eye_state)
+        self._clarity = ClarityWatch(self._sensors.eye_state, self._sensors.head_pose)
         self._last = Observation(-math.inf, -1)
         self._measured: Frame | None = None
         """The frame that `_last` is of, if it may stand for later ones."""
@@ -101,7 +101,7 @@ class Observer:
             self._finder.look_around(pixels, t, driver)
             lids = _lids(*eyes)
             if lids is OPEN and t >= self._clarity.due:
-                self._clarity.see(pixels, t, driver.track.eyes, driver.track.head.axis)
+                self._clarity.see(pixels, t, driver.track.eyes, driver.track.head)
             observation.flaw = self._clarity.flaw
             self._freeze.see(frame.pixels, t, driver.track.eyes, lids)
         else:

@@ -170,8 +170,9 @@ def test_lids_that_sink_slowly_alarm(blinking):
 
 
 def test_shut_lids_over_a_busy_mouth_are_a_distraction_until_the_face_goes_still(drive):
-    drive.see(AWAKE, 10).see(lids(0.1, shut=0.9, busy=True), 8)
+    drive.see(AWAKE, 10).see(lids(0.1, shut=0.9, busy=True), 7.5)
     assert drive.kinds == {"distracted"}
+    drive.see(lids(0.1, shut=0.9, busy=True), 0.5)
     assert drive.starts("distracted") == [about(13)]
     assert drive.alerts()[0].evidence["cause"] == "low_lids"
     (asleep,) = drive.see(SHUT, 3).starts("sleep")

@@ -181,3 +181,30 @@ def test_two_possible_drivers_ask_for_a_seat_region_and_a_sleep_still_alarms(dri
     assert (fault.t, fault.evidence) == (about(5), {"cause": "seat_region_needed"})
     assert (alarm.kind, alarm.t) == ("microsleep", about(11))
     assert drive.see(AWAKE, 2).ends("driver_unseen") == [about(12)]
+
+
+@pytest.mark.parametrize(
+    "spells",
+    [
+        [(lids(0.1, shut=0.9, busy=True), 12)],
+        [(lids(0.3, shut=0.6), 0.1), (lids(0.4, shut=0.15), 0.2)] * 40,
+    ],
+    ids=["over a busy mouth", "never quite shut"],
+)
+def test_low_lids_that_raise_no_closure_alarm_are_reported(drive, spells):
+    drive.see(AWAKE, 10).repeat(1, *spells).see(AWAKE, 5)
+    start, *_, end = (alert for alert in drive.alerts() if alert.kind == "driver_unseen")
+    assert (start.t, start.evidence) == (about(18), {"cause": "low_lids"})
+    assert end.t == about(23)
+
+
+@pytest.mark.parametrize(("openness", "shut"), [(1, 0.3), (0.5, 0.01)], ids=["narrow", "squinting"])
+def test_eyes_that_are_as_wide_as_usual_or_surely_open_are_not_reported(drive, openness, shut):
+    assert drive.see(AWAKE, 10).see(lids(openness, shut=shut), 20).alerts() == []
+
+
+def test_a_squeezed_picture_is_reported_and_a_sleep_in_it_still_alarms(drive):
+    drive.see(Look(flaw=Impairment.SQUEEZED), 10).see(lids(0, flaw=Impairment.SQUEEZED), 2)
+    fault, alarm, *_ = drive.alerts()
+    assert (fault.t, fault.evidence) == (pytest.approx(8, abs=0.2), {"cause": "squeezed"})
+    assert (alarm.kind, alarm.t) == ("microsleep", about(11))

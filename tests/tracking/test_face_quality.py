@@ -54,8 +54,9 @@ def test_an_empty_picture_that_never_changes_is_frozen():
         (cv2.GaussianBlur(OPEN, (0, 0), 2.4), "out_of_focus"),
         (dimmed(OPEN, 0.1), "too_dark"),
         (scaled(OPEN, 0.43), "too_small"),
+        (cv2.resize(OPEN, None, fx=0.5, fy=1), "squeezed"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_a_picture_that_can_only_just_be_read_has_a_flaw(pixels, flaw):
     *_, last = observed([pixels] * 10, noise=1)

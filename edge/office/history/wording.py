@@ -75,6 +75,7 @@ CAUSES = {
     "too_dark": "picture too dark",
     "too_small": "face too far from the camera",
     "out_of_focus": "picture out of focus",
+    "squeezed": "picture squeezed to half its width",
     "turned_away": "face turned from the camera",
     "glare": "glare on the eyes",
     "upside_down": "camera upside down",

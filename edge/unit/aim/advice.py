@@ -76,6 +76,7 @@ VERDICTS = {
     "too_dark": Advice("Face too dark", "Add light, or point the camera's lamp at the face."),
     "too_small": TOO_FAR,
     "out_of_focus": Advice("Out of focus", "Wipe the lens, then turn it until the eyes are sharp."),
+    "squeezed": Advice("Picture squeezed", "If faces look too narrow, set pixel_aspect = 2."),
     "turned_away": ASKEW,
     "upside_down": Advice("Upside down", "Turn it over. For a Pi camera, set camera.upside_down."),
     "sideways": Advice("On its side", "Turn the camera until the eyes are level."),
