@@ -11,6 +11,7 @@ from typing import Any
 import tomlkit
 
 from edge.errors import InputError
+from edge.outputs.files import sync_folder
 from edge.settings import load_settings
 from edge.unit.service.mounts import is_overlaid
 
@@ -40,9 +41,7 @@ def save_settings(path: Path, changes: Changes) -> None:
                 os.fsync(file.fileno())
             load_settings(draft, quiet=True)
             draft.replace(target)
-        folder = os.open(target.parent, os.O_RDONLY)
-        os.fsync(folder)  # An installer's next step is to turn the ignition off.
-        os.close(folder)
+        sync_folder(target.parent)  # An installer's next step is to turn the ignition off.
     except ValueError as error:
         raise InputError(f"{path}: lidwatch cannot edit this file safely") from error
     except OSError as error:

@@ -1,12 +1,12 @@
 """The settings in force: the unit's own file, with the office's latest change on top."""
 
 import logging
-import os
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import asdict, replace
 
+from edge.outputs.files import write_durably
 from edge.outputs.remote.messages import BOUNDS, LOCAL, SettingsChange, out_of_bounds
 from edge.settings import Settings
 from edge.settings.fatigue import FatigueSettings
@@ -62,11 +62,7 @@ class ChangeableSettings:
         log.info("office: the settings %s are now in force", change.name)
         try:
             self._file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            with (draft := Path(f"{self._file}.new")).open("wb") as file:
-                file.write(msgspec.json.encode(change))
-                file.flush()
-                os.fsync(file.fileno())  # The power may be cut at any moment.
-            draft.replace(self._file)
+            write_durably(self._file, msgspec.json.encode(change))
             self._saved = change
         except OSError as error:
             advice = "after a restart, the office's settings return when the unit connects"

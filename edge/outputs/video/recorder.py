@@ -18,10 +18,11 @@ from isal import isal_zlib
 
 from edge import __version__
 from edge.capture import recording_format as layout
-from edge.errors import InputError
+from edge.errors import InputError, naming
 from edge.events import Alert, AlertKind, Event, SourceKind
 from edge.frames import Frame, Pixels
 from edge.observations import Observation
+from edge.outputs.files import sync_folder
 from edge.outputs.taps import Tap, follow_alerts
 
 log = logging.getLogger(__name__)
@@ -62,13 +63,11 @@ class Recorder(Tap):
         self._alerts: dict[AlertKind, Alert] = {}
         self._failure: Exception | None = None
         self._queue: queue.Queue[tuple[Frame, str | None] | None] = queue.Queue()
-        try:
+        with naming(path):
+            if os.path.lexists(path):
+                raise ValueError("already exists; choose another name or remove it")
             # Pictures of a person: for the owner's eyes only.
             self._descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-        except FileExistsError:
-            raise InputError(f"{path}: already exists; choose another name or remove it") from None
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}") from error
         header = layout.Header(layout.FORMAT_VERSION, __version__, source)
         self._writer = threading.Thread(target=self._write_all, args=[header], name="record-disk")
         self._writer.start()
@@ -114,7 +113,7 @@ class Recorder(Tap):
         try:
             self._append(layout.member(layout.HEADER_NAME, msgspec.json.encode(header)))
             with ThreadPoolExecutor(1, "record-sync") as syncer:
-                sync, synced = syncer.submit(self._sync_folder), time.monotonic()
+                sync, synced = syncer.submit(sync_folder, self._path.parent), time.monotonic()
                 for frame, new_fault in queued:
                     if fault != (fault := new_fault):
                         self._append(layout.member(layout.FAULT_NAME, (fault or "").encode()))
@@ -141,12 +140,3 @@ class Recorder(Tap):
         while rest:
             rest = rest[os.write(self._descriptor, rest) :]
         self.size += len(members)
-
-    def _sync_folder(self) -> None:
-        """Or the file's very name may not outlive a power cut. Not every file system allows it."""
-        with suppress(OSError):
-            folder = os.open(self._path.parent, os.O_RDONLY)
-            try:
-                os.fsync(folder)
-            finally:
-                os.close(folder)

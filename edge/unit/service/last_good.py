@@ -7,6 +7,7 @@ from pathlib import Path
 
 from edge.capture.source import source_kind
 from edge.errors import InputError
+from edge.outputs.files import write_durably
 from edge.settings import load_settings
 from edge.unit.service import has_runtime_folder, read, runtime_file
 from edge.unit.service.mounts import fstab_options, journal_problem
@@ -72,13 +73,7 @@ def _note_success() -> None:
     if read(runtime_file(FALLBACK)) or settings == read(target):
         return
     try:
-        # The power may be cut at any moment, and the settings may hold a password.
-        with (draft := target.with_suffix(".new")).open("wb") as file:
-            draft.chmod(0o600)
-            file.write(settings)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
+        write_durably(target, settings)
     except OSError as error:
         log.warning("%s: the last good settings cannot be kept: %s", target, error.strerror)
 
