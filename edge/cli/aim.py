@@ -2,21 +2,19 @@
 
 import logging
 import os
-import shlex
 import sys
 import threading
 import webbrowser
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 from msgspec.structs import replace
 
-from edge.cli.options import chosen_settings, running_service, source_options, stop_on_signals
-from edge.errors import InputError, LidwatchError
+from edge.cli import options
+from edge.errors import InputError
 from edge.settings import Settings
 from edge.settings.seat import SeatSettings
 
@@ -25,22 +23,13 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-EXTRA = ("aiohttp", "ifaddr", "segno")
 PORT = 8765
 SPARE_PORTS = 20
 
 
 @click.command("aim")
-@source_options
-@click.option(
-    "--host",
-    default="127.0.0.1",
-    metavar="ADDRESS",
-    help="Give 0.0.0.0 to open the page from a phone. By default only this computer can.",
-)
-@click.option(
-    "--port", type=click.IntRange(0, 65535), default=PORT, show_default=True, help="0 picks one."
-)
+@options.source_options
+@options.address_options(PORT, "to open it from a phone")
 def command(config: Path | None, host: str, port: int, **flags: object) -> None:
     """Show what the camera sees on a web page, with advice on how to aim it.
 
@@ -50,11 +39,13 @@ def command(config: Path | None, host: str, port: int, **flags: object) -> None:
     from edge.capture.source import source_kind
     from edge.unit.pipeline import Pipeline
 
-    settings = chosen_settings(config, **flags)
+    settings = options.chosen_settings(config, **flags)
     live = source_kind(settings.source) == "camera"
-    loop = running_service(settings, flags["source"]) or Pipeline(settings, sound=live, pace=Pace())
+    loop = options.running_service(settings, flags["source"]) or Pipeline(
+        settings, sound=live, pace=Pace()
+    )
     with serving(loop.settings, lambda *change: loop.set_seat(*change), config, host, port) as view:
-        caught = stop_on_signals(lambda: loop.stop())
+        caught = options.stop_on_signals(lambda: loop.stop())
         while True:
             loop.taps.append(view)
             loop.run()
@@ -79,10 +70,7 @@ def serving(
 
     Beside a run's events it takes the first free port, so that a page left open finds the next run.
     """
-    if missing := [name for name in EXTRA if not find_spec(name)]:
-        # A bare `pip` is another Python's, under sudo or beside the installed service.
-        install = shlex.join([sys.executable, "-m", "pip", "install", *missing])
-        raise LidwatchError(f"the page needs the extra `aim`; install it with: {install}")
+    options.need_extra("aim", "aiohttp", "ifaddr", "segno")
     import segno
 
     from edge.outputs.messages import device_id

@@ -1,14 +1,17 @@
 """What several commands share: options, settings and signals."""
 
 import re
+import shlex
 import signal
+import sys
 from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 import click
 
-from edge.errors import HardwareError
+from edge.errors import HardwareError, LidwatchError
 from edge.settings import Lighting, Settings, load_settings
 
 if TYPE_CHECKING:
@@ -49,6 +52,22 @@ def source_options(command: Command) -> Command:
         "--lighting", type=click.Choice(get_args(Lighting)), help="How a video was lit."
     )
     return config_option(source(lighting(fps_option(command))))
+
+
+def address_options(port: int, others: str) -> Callable[[Command], Command]:
+    """`others` says what a host of 0.0.0.0 is for."""
+    text = f"By default only this computer can open the page. Give 0.0.0.0 {others}."
+    host = click.option("--host", default="127.0.0.1", metavar="ADDRESS", help=text)
+    ports = click.IntRange(0, 65535)
+    pick = click.option("--port", type=ports, default=port, show_default=True, help="0 picks one.")
+    return lambda command: host(pick(command))
+
+
+def need_extra(extra: str, *libraries: str) -> None:
+    if missing := [name for name in libraries if not find_spec(name)]:
+        # A bare `pip` is another Python's, under sudo or beside the installed service.
+        install = shlex.join([sys.executable, "-m", "pip", "install", *missing])
+        raise LidwatchError(f"this needs the extra `{extra}`; install it with: {install}")
 
 
 def number_from(least: float, most: float) -> Callable[[str], float]:

@@ -65,24 +65,15 @@ def command(
     """
     from edge.office.history.period import Period
     from edge.office.report.build import build_report
+    from edge.office.report.output import check_output
 
     if first and last and first > last:
         raise click.UsageError(f"--from {first} is after --to {last}")
     paths = [Path("/dev/stdin") if str(path) == "-" else path for path in events]
     try:
-        if output.is_dir():
-            raise InputError(f"{output}: is a folder; name the page, such as {output / 'a.html'}")
-        if output.is_file() and _is_precious(output, paths):
-            raise InputError(f"{output}: exists and is not a web page; choose another name")
+        check_output(output, paths)
         warnings = build_report(paths, output, Period(first, last, timezone), fleet)
     except OSError as error:
         raise InputError(f"{output}: {error.strerror}") from error
     for warning in warnings:
         log.warning("%s", warning)
-
-
-def _is_precious(output: Path, inputs: list[Path]) -> bool:
-    """A slip of the hand must not replace a trip's events, or any other data, with a report."""
-    is_page = output.suffix.lower() in (".html", ".htm")
-    is_input = any(path.exists() and output.samefile(path) for path in inputs)
-    return is_input or (not is_page and output.stat().st_size > 0)

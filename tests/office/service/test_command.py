@@ -124,7 +124,7 @@ def test_a_url_in_place_of_a_file_is_not_repeated_with_its_password(tmp_path, mo
 
 
 def test_a_missing_extra_gets_one_line(monkeypatch):
-    monkeypatch.setattr("edge.cli.office.find_spec", lambda name: name != "apprise")
+    monkeypatch.setattr("edge.cli.options.find_spec", lambda name: name != "apprise")
     (line,) = lidwatch("office").stderr.splitlines()
     assert "the extra `office`" in line and line.endswith("pip install apprise")
 
