@@ -14,7 +14,7 @@ LOWER_LIDS = [
 ]
 EYE_CORNERS = [[33, 133], [263, 362]]
 FOREHEAD, CHIN, LEFT_CHEEK, RIGHT_CHEEK = 10, 152, 234, 454
-UPPER_LIP, LOWER_LIP, MOUTH_CORNERS, NOSE_TIP = 13, 14, (61, 291), 1
+UPPER_LIP, LOWER_LIP, MOUTH_CORNERS = 13, 14, (61, 291)
 IRIS_AT_REST, IRIS_TRAVEL = 0.032, (0.17, 0.1)
 """In eye distances: its height above the corners, and its travel across and up for a sine of 1.
 It travels less upward only because the mesh's corners follow it that way."""

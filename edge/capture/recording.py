@@ -42,8 +42,6 @@ def is_recording(path: Path) -> bool:
 
 
 class Recording(FrameSource):
-    kind = "file"
-
     def __init__(self, path: Path) -> None:
         self._path = path
         self._fault: str | None = None

@@ -49,7 +49,6 @@ def without_passwords(message: str) -> str:
 class FrameSource:
     """Opening and iterating raise InputError or HardwareError. Closing twice is harmless."""
 
-    kind: SourceKind
     frame_count: int | None = None
     """About how many frames there are, if it has an end."""
     stretch = NO_STRETCH

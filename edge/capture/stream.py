@@ -132,8 +132,6 @@ class Receiver(BackgroundPart):
 
 
 class Stream(FrameSource):
-    kind = "camera"
-
     def __init__(
         self, url: str, light: Light = Light.STEADY, pixel_aspect: float | None = None
     ) -> None:

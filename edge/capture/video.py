@@ -32,8 +32,6 @@ Stamped = tuple[int, float, Pixels]
 class VideoFile(FrameSource):
     """With `fps`, the frames are taken to be evenly spaced, whatever the file says."""
 
-    kind = "file"
-
     def __init__(
         self,
         path: Path,

@@ -31,8 +31,6 @@ BYTES_A_PIXEL = {b"GREY": 1, b"YUYV": 2, b"Y16 ": 2, b"MJPG": 0}
 
 
 class Webcam(FrameSource):
-    kind = "camera"
-
     def __init__(
         self,
         device: str,

@@ -10,9 +10,9 @@ from edge.events import Alert, AlertKind, Blink, Event, FrameEvent, Status, Yawn
 from edge.feedback import VehicleState
 from edge.observations import Mode
 from edge.settings import Settings
-from edge.settings.outputs import Share
+from edge.settings.outputs import Sharing
 
-SHARED_RECORDS: dict[Share, tuple[str, ...]] = {
+SHARED_RECORDS: dict[Sharing, tuple[str, ...]] = {
     "nothing": (),
     "alerts": ("alert", "unit", "damage"),
     "everything": ("alert", "unit", "damage", "minute", "trip", "curves", "yawn"),

@@ -15,7 +15,7 @@ Text = Annotated[str, Meta(min_length=1, max_length=1000, pattern=r"^[^\x00-\x1f
 Topic = Annotated[str, Meta(max_length=1000, pattern=r"^[^\x00-\x1f#+]+\Z")]
 DeviceName = Annotated[str, Meta(max_length=200, pattern=r"^[ -~]+\Z")]
 Days = Annotated[float, Meta(ge=1, le=366)]
-Share = Literal["nothing", "alerts", "everything"]
+Sharing = Literal["nothing", "alerts", "everything"]
 
 OFFICES_MOST_MUTE_KMH = 30.0
 
@@ -150,7 +150,7 @@ class ClipSettings(Section, frozen=True):
 
 
 class PrivacySettings(Section, frozen=True):
-    share: Share = "everything"
+    share: Sharing = "everything"
     """What leaves the cab on MQTT and the serial line: "nothing", "alerts" or "everything".
     A picture leaves only with remote.send_clips."""
     withhold_muted: bool = False

@@ -17,8 +17,6 @@ PROBE = (Light.BRIGHT, Light.DARK) * 2
 class SimulatedCab(FrameSource):
     """Frames come as fast as they are asked for, and each pass starts the story again."""
 
-    kind = "sim"
-
     def __init__(
         self,
         script: Script,

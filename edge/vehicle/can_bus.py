@@ -26,7 +26,7 @@ class CanBus(BackgroundPart):
     def __init__(self, settings: VehicleSettings, vehicle: Vehicle) -> None:
         self._serial = settings.can_interface == "slcan"
         if not self._serial:
-            _check_driver(settings.can_interface)
+            _check_interface(settings.can_interface)
         elif settings.can_bitrate / 1000 not in BITRATES_KBIT:
             rates = ", ".join(f"{rate}000" for rate in BITRATES_KBIT)
             raise InputError(f"vehicle.can_bitrate must be one of {rates} for a serial adapter")
@@ -43,14 +43,14 @@ class CanBus(BackgroundPart):
                     adapter.open()
                     self._listen(adapter)
             else:
-                with closing(Driver(settings)) as driver:
+                with closing(PythonCanBus(settings)) as bus:
                     self.note_problem(None)
-                    self._listen(driver)
+                    self._listen(bus)
 
     def explain(self, error: Exception) -> str:
         return f"{self._settings.can_channel}: {error.__cause__ or error}"
 
-    def _listen(self, link: "SlcanAdapter | Driver") -> None:
+    def _listen(self, link: "SlcanAdapter | PythonCanBus") -> None:
         if self._serial and not link.heard:
             self.note_problem(self.explain(OSError("no answer; is it an slcan adapter?")))
         heard, in_kernel = time.monotonic(), self._settings.can_interface == "socketcan"
@@ -64,7 +64,7 @@ class CanBus(BackgroundPart):
             self.wait(KERNEL_GATHER_S if in_kernel else ADAPTER_GATHER_S)
 
 
-class Driver:
+class PythonCanBus:
     """SocketCAN, or any other of python-can's interfaces."""
 
     def __init__(self, settings: VehicleSettings) -> None:
@@ -95,7 +95,7 @@ class Driver:
                 yield frame.arbitration_id, bytes(frame.data)
 
 
-def _check_driver(interface: str) -> None:
+def _check_interface(interface: str) -> None:
     try:
         import can
     except ImportError as error:

@@ -44,7 +44,7 @@ def png(pixels):
 
 def test_pixels_times_indices_and_lights_come_back_exactly(whole, caplog):
     with Recording(whole) as recording:
-        assert (recording.kind, recording.frame_count) == ("file", 8)
+        assert recording.frame_count == 8
         assert contents(recording) == contents(FRAMES)
     assert not caplog.text
 

@@ -15,7 +15,6 @@ while True: server.request("GET", "/update"); server.getresponse().read()"""
 class PacedCamera(FrameSource):
     """The frames repeat. Those before `paced_from_s` come as fast as they are taken."""
 
-    kind = "camera"
     fake_seconds = 0.0
 
     def __init__(self, frames: Sequence[Frame], seconds: float, paced_from_s: float = 0) -> None:

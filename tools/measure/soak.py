@@ -43,8 +43,6 @@ SLOWING_LIMIT = 1.5
 class Laps(FrameSource):
     """Each picture is a new array, as a camera's is, so one that is kept shows as growth."""
 
-    kind = "camera"
-
     def __init__(self, folder: Path, laps: int) -> None:
         self._folder, self._laps = folder, laps
 

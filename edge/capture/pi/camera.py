@@ -57,8 +57,6 @@ def favour_the_strobe() -> None:
 
 
 class PiCamera(FrameSource):
-    kind = "camera"
-
     def __init__(
         self,
         settings: Settings,

@@ -23,7 +23,7 @@ from edge.outputs.mqtt.link import SETTLE_S, Link
 from edge.outputs.mqtt.throttle import StateThrottle
 from edge.outputs.privacy import bare
 from edge.outputs.remote.requests import Requests
-from edge.settings.outputs import MqttSettings, Share
+from edge.settings.outputs import MqttSettings, Sharing
 from edge.threads.background import BackgroundPart
 from edge.vehicle.readings import MAX_SPEED_KMH, Vehicle
 
@@ -48,7 +48,7 @@ class MqttOutput(BackgroundPart):
     def __init__(
         self,
         settings: MqttSettings,
-        share: Share,
+        share: Sharing,
         broker: Broker,
         sender: Sender,
         outbox: Outbox,

@@ -33,7 +33,7 @@ FADE = 96
 LONGEST_FILE_S, MAX_FILE_BYTES, QUIETEST_PEAK = 10, 25_000_000, 0.01
 LINGER_S = 1.0
 """The stream outlasts a pause between beeps. A device that takes no samples this long is dead."""
-CHECK_EVERY_S = 30.0
+CHECK_EVERY_S, TEST_TONE_S = 30.0, 0.5
 TONES = {
     AlertKind.UNRESPONSIVE: 2700,
     AlertKind.SLEEP: 2200,
@@ -262,7 +262,7 @@ class SpeakerOutput(Sounder):
             playback.close()
 
 
-def play_test_tone(settings: Settings, seconds: float = 0.5) -> str:
+def play_test_tone(settings: Settings) -> str:
     """Returns the device's name. Raises HardwareError, or InputError for a bad sound file."""
     for name in settings.speaker.sounds.values():
         read_sound(name)
@@ -271,7 +271,7 @@ def play_test_tone(settings: Settings, seconds: float = 0.5) -> str:
     playback = Playback(settings.speaker.device, synthesizer)
     try:
         playback.keep_playing()
-        time.sleep(seconds)
+        time.sleep(TEST_TONE_S)
         synthesizer.select(None, 0)
         time.sleep(LINGER_S)
         playback.keep_playing()
