@@ -113,9 +113,11 @@ def _of_watching(trip: Trip) -> Iterator[Finding]:
     elif ending and len(trip.slices) and not ending.closed:
         # A unit that is powered from the ignition ends every trip like this.
         sure = ending.source not in ("camera", None) or ending.motion is Motion.MOVING
-        text = f"The record stops after {length(trip.span[1] - trip.span[0])}. "
-        rank = RECORD_INCOMPLETE if sure else ALL_CLEAR + 3
-        yield Finding(rank, "fault", text + "Nothing is known about any driving after that.")
+        after = length(trip.span[1] - trip.span[0])
+        text = f"The record stops after {after}. Nothing is known about any driving after that."
+        if ending.availability == "online":
+            text = f"The trip was still under way at its latest record, after {after}."
+        yield Finding(RECORD_INCOMPLETE if sure else ALL_CLEAR + 3, "fault", text)
     if count := sum(run.missing_alerts for run in trip.runs):
         text = f"{counted(count, 'alert message')} of this unit did not reach the record."
         yield Finding(12, "fault", text)

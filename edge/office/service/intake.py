@@ -24,7 +24,7 @@ BOOT = re.compile(r"[A-Za-z0-9]{1,32}")
 NOT_RECORDS = ("check", "summary")
 LONGEST_NAME = 100
 NEIGHBOURS = 200
-"""The messages of one episode lie within this many of each other."""
+"""The messages of one episode are sought within this many of each other, or of its start."""
 FRESH_S = 60.0
 
 
@@ -104,9 +104,13 @@ class Intake:
 
     def _take_alert(self, alert: Entry, epoch: float) -> None:
         store, run = self._store, (alert.device, alert.boot)
+        sql = """SELECT max(seq) FROM episodes INDEXED BY episodes_open
+            WHERE device = ? AND boot = ? AND kind = ? AND NOT closed"""
+        opened = store.value(sql, *run, alert.kind)  # Drowsiness or a fault can last for hours.
         sql = """SELECT record FROM records WHERE (device, boot, type) = (?1, ?2, 'alert')
-            AND seq BETWEEN ?3 - ?4 AND ?3 + ?4 ORDER BY t, seq"""
-        episodes = pair_alerts(entries(store.rows(sql, *run, alert.seq, NEIGHBOURS)), 0, math.inf)
+            AND seq BETWEEN min(?3 - ?4, coalesce(?5, ?3)) AND ?3 + ?4 ORDER BY t, seq"""
+        rows = store.rows(sql, *run, alert.seq, NEIGHBOURS, opened)
+        episodes = pair_alerts(entries(rows), 0, math.inf)
         episode = next(e for e in episodes if any(m.seq == alert.seq for m in e.entries))
         number, raised = self._list(episode, epoch + episode.raised)
         self._notices.of_episode(number, episode, raised)

@@ -60,13 +60,20 @@ class Notices:
         is_fault = episode.kind in FAULT_KINDS
         if is_fault and episode.closed and episode.end - sounded[0].t >= notify.fault_after_s:
             wanted = sounded  # It lasted, though the office hears of it only now.
-        if wanted and episode.kind != YAWN:
+        # A yawn tells nobody. It only corrects a notice that took it for sleep, and still waits.
+        is_yawn, sql = (
+            episode.kind == YAWN,
+            "SELECT 1 FROM notices WHERE key = ? AND destination != ?",
+        )
+        if wanted and (not is_yawn or self._store.value(sql, key, TRACCAR)):
             title = f"{first.device}: {inert(wording.kind(episode.kind).name)}"
             if first.source not in ("camera", None):
                 title = f"Replay, not a real driver: {title}"
             body = self._account(episode, sounded[0], began)
             self.tell(key, raised + wanted[0].t - episode.raised, title, body, f"alert?id={number}")
-        if episode.is_alarm and self._settings.traccar.url and first.source == "camera":
+        # Until a yawn has ended, it may turn out to be sleep.
+        decided = not is_yawn or episode.closed
+        if episode.is_alarm and decided and self._settings.traccar.url and first.source == "camera":
             form = self._traccar_form(episode, sounded[0], began)
             self._add(key, TRACCAR, began, f"{first.device}: {inert(episode.kind)}", form)
 

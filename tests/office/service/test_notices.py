@@ -48,6 +48,37 @@ def test_only_the_chosen_kinds_are_told(open_desk):
     assert desk.notices() == ["cab: Asleep"]
 
 
+@pytest.mark.parametrize(
+    ("causes", "titles", "alarm"),
+    [
+        (("yawn", "yawn"), [], "general"),
+        (("yawn", "eyes_shut"), ["cab: Asleep"], "fatigueDriving"),
+        (("eyes_shut", "yawn"), ["cab: Long yawn"], "general"),
+    ],
+)
+def test_a_yawn_is_not_told_as_sleep_and_hides_no_sleep(desk, causes, titles, alarm):
+    first, *later = sleep(desk)
+    desk.hears(first | {"evidence": {"cause": causes[0]}})
+    # Traccar gets one alarm only, so it must not get a yawn that may yet turn out to be sleep.
+    assert bool(desk.notices(destination="Traccar")) == (causes[0] != "yawn")
+    desk.hears(*(message | {"evidence": {"cause": causes[1]}} for message in later))
+    assert desk.notices() == titles
+    assert [dict(parse_qsl(form))["alarm"] for form in desk.notices("body", "Traccar")] == [alarm]
+
+
+@pytest.mark.parametrize("kind", ["drowsy", "hardware_fault"])
+def test_a_long_episode_stays_one_however_many_alerts_come_during_it(desk, monkeypatch, kind):
+    monkeypatch.setattr("edge.office.service.intake.NEIGHBOURS", 4)
+    desk.hears(desk.alert(kind))
+    for _ in range(5):
+        desk.now += 100
+        desk.hears(desk.alert("distracted"), desk.alert("distracted", "end"))
+    desk.hears(desk.alert(kind, "end", continued=True), desk.alert(kind, continued=True))
+    desk.hears(desk.alert(kind, "end"))
+    closed = desk.store.rows("SELECT closed FROM episodes WHERE kind = ?", kind)
+    assert [row[0] for row in closed] == [1] and len(desk.notices()) == 1
+
+
 def test_a_replay_says_so_and_stays_out_of_traccar(desk):
     desk.hears(desk.alert("microsleep", source="sim"))
     assert desk.notices() == ["Replay, not a real driver: cab: Microsleep"]
@@ -182,7 +213,8 @@ def test_a_failure_is_kept_and_retried_and_shows_no_secret(open_desk, monkeypatc
         stack.callback(stop.set)
         hook = next(iter(senders))
         soon(lambda: desk.notices("tries", hook)[0] > 1)
-        assert "503" in desk.notices("error", hook)[0]
+        views = Views(desk.office)
+        assert "503" in views.attention({}) and "503" in views.notifications({})
         far.status = 200
         soon(lambda: "does not know this unit" in (desk.notices("error", "Traccar")[0] or ""))
         far.devices.add("cab")
@@ -190,6 +222,7 @@ def test_a_failure_is_kept_and_retried_and_shows_no_secret(open_desk, monkeypatc
         stop.set()
         for thread in threads:
             thread.join()
+    assert "Not delivered" not in views.attention({})
     (told,) = far.notifications
     assert told["title"] == "Late: cab: Asleep"
     assert told["message"].startswith("This message is late. It happened 20 min ago.")

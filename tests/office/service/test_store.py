@@ -44,6 +44,15 @@ def test_the_office_and_a_report_of_its_records_agree(open_desk, tmp_path):
         assert restarted.table({"table": table}) == reported
 
 
+def test_a_trip_under_way_does_not_read_as_a_lost_record(desk):
+    for word, headline in (("online", "was still under way"), ("offline", "The record stops")):
+        desk.drives(2)
+        desk.gets("lidwatch/cab/availability", word.encode())
+        desk.office.counting.count("cab")
+        (row,) = desk.office.counting.fleet().rows
+        assert headline in row.headline.text and row.headline.tone != "good"
+
+
 def test_old_records_are_erased_only_if_asked(open_desk):
     for tables, boots in (({}, 2), ({"keep_days": 40}, 1)):
         desk = open_desk(**tables)
