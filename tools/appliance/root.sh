@@ -46,7 +46,7 @@ add_linux() {
     echo MODULES=list >"$root/etc/initramfs-tools/conf.d/small"
     printf '%s\n' nfit nd_pmem ext4 >"$root/etc/initramfs-tools/modules"
     inside "$root" bash -ec 'apt-get install -qq --no-install-recommends \
-            linux-image-amd64 initramfs-tools busybox overlayroot zstd </dev/null
+            linux-image-amd64 initramfs-tools busybox overlayroot e2fsprogs zstd </dev/null
         rm -r /var/lib/apt/lists/* /var/cache/apt/*'
 }
 
