@@ -24,7 +24,7 @@ EYES |= {"low_lids": 8, "narrow": 9, "video_low": 4, "video_down": 1, "gaze": 5}
 EYES |= {"lfw": 11, "london": 3, "fairface": 18, "turned": 6, "open_mouth": 3, "video_steady": 4}
 EYES |= {"sunglasses": 6, "yale": 3, "cars": 1}
 NARROW_OR_SHUT = {"lfw": 2, "london": 1, "narrow": 2, "low_lids": 1, "video_low": 1}
-NARROW_OR_SHUT |= {"cew": 2, "shut": 1, "video_shut": 0.5}
+NARROW_OR_SHUT |= {"cew": 4, "shut": 2, "cars_shut": 0.5, "video_shut": 1, "turned": 1.5}
 CUTOUT = 64
 UNKNOWN = np.nan
 NO_GAZE = (UNKNOWN, UNKNOWN)
@@ -219,12 +219,12 @@ def samples(recipe: Recipe, random: np.random.Generator) -> fitting.Samples:
 
 
 def hard_samples(recipe: Recipe, random: np.random.Generator) -> fitting.Samples:
-    """What passes for a shut lid: a covering's edge, a lens, and a narrow eye behind spectacles."""
+    """A covering's edge or a lens, and narrow or shut eyes on turned heads or behind spectacles."""
     portraits = load_portraits(recipe)
     while True:
         kind = random.random()
-        if kind < 0.5:
-            worn = kind < 0.1
+        if kind < 0.4:
+            worn = kind < 0.08
             face = portraits.pick(
                 random, {"sunglasses": 1} if worn else {"lfw": 2, "fairface": 1, "london": 1}, 0.2
             )
@@ -237,12 +237,13 @@ def hard_samples(recipe: Recipe, random: np.random.Generator) -> fitting.Samples
                 astray = SIZE * random.uniform(-1, 1, 2) * (0.12, 0.3)
                 yield _cutout(pixels, face.eyes[side] + astray, side)[0], NO_EYE
         else:
-            face = portraits.pick(random, NARROW_OR_SHUT, 0.2)
+            face = portraits.pick(random, NARROW_OR_SHUT, 0.6, lifted=8)
             if not _is_trusted(face):
                 continue
             if random.random() < 0.4:
                 lids.light_with_infrared(face, random)
             if face.gaps.min() > 0.08:
-                lids.lower_lids(face, 1 - random.uniform(0.035, 0.07) / face.gaps.min(), random)
-            portraits.obstruct(face, random, spectacles=0.55, covered=0)
+                gap = random.uniform(0.035, 0.07) * (random.random() < 0.7)
+                lids.lower_lids(face, 1 - gap / face.gaps.min(), random)
+            portraits.obstruct(face, random, spectacles=0.4, covered=0)
             yield from face_samples(face, 0.01, True, random)
