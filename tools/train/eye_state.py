@@ -125,14 +125,14 @@ def remembered(earlier: nn.Module, patches: Tensor, targets: Tensor) -> fitting.
     """Move the targets halfway to what the earlier network makes of each eye and its mirror image.
 
     Without this, learning low lids that are awake costs real shut ones. Lamps and looks down,
-    which are there to be learnt, keep their own targets.
+    which are there to be learnt, keep their own targets, and a shut lid stays wholly shut.
     """
     with fitting.halved():
         both = earlier(torch.cat([patches, patches.flip(2)])[:, None])[:, :, 0, 0].float()
     plain, mirrored = both.chunk(2)
     mirrored[:, X] *= -1
     opinion = (plain + mirrored) / 2
-    opinion[:, SHUT] = opinion[:, SHUT].sigmoid()
+    opinion[:, SHUT] = opinion[:, SHUT].sigmoid().maximum(targets[:, SHUT])
     kept = (torch.arange(len(patches)) >= LAMPS) & (targets[:, DOWN] != 1)
     for column in (X, Y, SHUT):
         targets[kept, column] = (targets[kept, column] + opinion[kept, column]) / 2
