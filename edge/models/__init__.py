@@ -6,7 +6,7 @@
 import zlib
 from functools import cache
 from pathlib import Path
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
@@ -51,9 +51,10 @@ def load_model(name: str, models: str = DEFAULT) -> Model:
 
 def _read(path: Path) -> Model:
     try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
-            if sum(entry.file_size for entry in arrays.zip.infolist()) > LARGEST_FILE:
+        with ZipFile(path) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > LARGEST_FILE:
                 raise InputError(f"{path} is too large to be one of lidwatch's models")
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
             return dict(arrays)
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise InputError(f"cannot read the model {path}: {error.strerror}") from error
