@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 import cv2
 
 from edge.capture.decoder import Decoder, four_letters
-from edge.capture.live import PictureCheck
+from edge.capture.picture_check import PictureCheck
 from edge.capture.pixel_shape import Stretch
 from edge.capture.source import FrameSource, public_name
 from edge.errors import HardwareError, InputError

@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from edge.capture.decoder import four_letters, full_range, grey
-from edge.capture.live import PictureCheck
+from edge.capture.picture_check import PictureCheck
 from edge.capture.pixel_shape import Stretch
 from edge.capture.source import FrameSource
 from edge.errors import HardwareError

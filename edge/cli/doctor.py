@@ -14,7 +14,7 @@ SERVICE_CONFIG = Path("/etc/lidwatch/lidwatch.toml")
 COLOURS = {"ok": "green", "FAIL": "red", "skip": "yellow"}
 
 
-class Report:
+class Checklist:
     def __init__(self) -> None:
         self._failed: list[str] = []
 
@@ -42,8 +42,8 @@ def command(config: Path | None, source: str | None) -> None:
 
     if config is None and SERVICE_CONFIG.exists():
         config = SERVICE_CONFIG
-    settings, report = chosen_settings(config, source=source), Report()
-    report.show(Finding("settings", "ok", str(config or "the defaults")))
+    settings, checklist = chosen_settings(config, source=source), Checklist()
+    checklist.show(Finding("settings", "ok", str(config or "the defaults")))
     for finding in examine(settings):
-        report.show(finding)
-    report.end()
+        checklist.show(finding)
+    checklist.end()

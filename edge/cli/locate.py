@@ -11,6 +11,7 @@ import msgspec
 
 from edge.cli.options import config_option, not_an_address
 from edge.errors import InputError, naming
+from edge.outputs.lines import EveryLine
 from edge.settings import Settings, load_settings
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ def command(
         raise click.UsageError("--bright and --dark go together")
     if bool(images) == (bright is not None):
         raise click.UsageError("give either pictures, or --bright and --dark")
-    settings = load_settings(config)
+    settings, stdout = load_settings(config), EveryLine(sys.stdout.buffer)
     failed = False
     for name in images or (str(bright),):
         line: dict[str, object] = {"file": click.format_filename(name)}
@@ -55,19 +56,8 @@ def command(
         except InputError as error:
             log.error("%s", error)
             line["error"], failed = click.format_filename(str(error)), True
-        _print(line)
+        stdout.write(msgspec.json.encode(line) + b"\n")
     sys.exit(failed)
-
-
-def _print(line: dict[str, object]) -> None:
-    try:
-        # Past the buffer, whose leftovers would fail again, noisily, at exit.
-        with open(sys.stdout.fileno(), "wb", closefd=False) as stdout:
-            stdout.write(msgspec.json.encode(line) + b"\n")
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise InputError(f"standard output: {error.strerror}") from error
 
 
 def _locate(

@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 
 from edge.cli import aim
-from edge.cli.doctor import SERVICE_CONFIG, Report
+from edge.cli.doctor import SERVICE_CONFIG, Checklist
 from edge.cli.options import config_option
 from edge.errors import HardwareError, InputError
 from edge.settings import load_settings
@@ -53,8 +53,8 @@ def command(
     def confirm(question: str, assumed: bool) -> bool:
         return assumed if yes else click.confirm(question, default=None)
 
-    report = Report()
-    setup = Setup(load_settings(config) if config.exists() else None, confirm, report.show)
+    checklist = Checklist()
+    setup = Setup(load_settings(config) if config.exists() else None, confirm, checklist.show)
     with _service_paused() if in_service and SYSTEMD.is_dir() else nullcontext():
         click.echo("Trying the camera and the lights. Sit in front of it, at arm's length.")
         setup.choose_camera(source)
@@ -68,7 +68,7 @@ def command(
                 shutil.chown(config, group="lidwatch")
         save_settings(config, setup.changes)
         click.echo(f"The settings are saved in {config}.")
-    report.end()
+    checklist.end()
     if not yes:
         click.echo("Now aim the camera. Press Ctrl-C when the page says that it is well aimed.")
         host = ["--host", "0.0.0.0"] if in_service else []  # A unit has no screen, so use a phone.

@@ -37,11 +37,14 @@ class EveryLine(Part):
         self._failed = False
 
     def send(self, event: Event) -> None:
+        self.write(self._line(event), flush=type(event) is not FrameEvent)
+
+    def write(self, line: bytes, flush: bool = True) -> None:
         if self._failed:
             return
         try:
-            self._stream.write(self._line(event))
-            if type(event) is not FrameEvent:
+            self._stream.write(line)
+            if flush:
                 self._stream.flush()
         except OSError as error:
             self._failed = True

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 from edge.capture.decoder import Decoder
-from edge.capture.live import PictureCheck
+from edge.capture.picture_check import PictureCheck
 from edge.capture.pixel_shape import NO_STRETCH
 from edge.capture.stream import (
     KEY_FRAME_S,
