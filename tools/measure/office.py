@@ -133,10 +133,14 @@ def measure(folder: Path, stack: ExitStack, units: int, seconds: int) -> bool:
         opened = time.monotonic()
         page.goto(link)
         page_s.append(time.monotonic() - opened)
-        assert page.locator("#vehicles tbody tr").count() == units
+        assert f"{units:,} vehicle" in page.inner_text("#figures header")
         road.join(20)
     cores = (processor_s(office.pid) - used_s) / (time.monotonic() - began)
     time.sleep(2)
+    opened = time.monotonic()
+    page.goto(f"{link}?all")
+    print(f"The page with the whole rankings: {time.monotonic() - opened:.2f} s")
+    assert page.locator("#vehicles tbody tr").count() == units
     status = Path(f"/proc/{office.pid}/status").read_text()
     megabytes, told = int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024, dict(Hook.told)
     delays = sorted(told.get(name, math.inf) - at for name, at in raised.items())

@@ -99,6 +99,7 @@ def trip_page(
 def fleet_page(
     fleet: Fleet, folder: str = "", template: str = "fleet.html", **values: object
 ) -> str:
+    """`values` may give `most`, the rows at which a ranking is cut, and the `unfolded` kind."""
     named = [rank for rank in fleet.drivers if rank[0]]
     # A driver with no ID may be the one who slept. Then only the vehicle can be named.
     by_driver = named and named[0][1].gravity >= fleet.totals.gravity
@@ -109,6 +110,8 @@ def fleet_page(
         "drivers": fleet.drivers,
         "vehicles": fleet.vehicles,
         "units": fleet.units,
+        "most": None,
+        "unfolded": None,
     }
     own |= {"totals": fleet.totals, "summary": summary(fleet.totals, "Drivers", len(fleet.needy))}
     return render(template, folder=folder, **_shared(fleet, fleet.rows) | own | values)

@@ -56,8 +56,10 @@ class Views:
         self._office, self._store = office, office.store
         self._zone = Period(zone=office.settings.zone)
 
-    def fleet(self, _: Fields) -> str:
+    def fleet(self, asked: Fields) -> str:
+        # Whole rankings of a large fleet would take most of the time, here and in the browser.
         values = self._shared() | self._attention()
+        values |= {"unfolded": asked["all"]} if "all" in asked else {"most": ROWS}
         return pages.fleet_page(self._office.counting.fleet(), "", "live_fleet.html", **values)
 
     def attention(self, _: Fields) -> str:

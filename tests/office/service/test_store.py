@@ -53,6 +53,17 @@ def test_a_trip_under_way_does_not_read_as_a_lost_record(desk):
         assert headline in row.headline.text and row.headline.tone != "good"
 
 
+def test_a_long_ranking_is_cut_but_all_are_counted_and_can_be_shown(desk, monkeypatch):
+    monkeypatch.setattr("edge.office.web.views.ROWS", 11)
+    for name in (f"cab{number}" for number in range(13)):
+        desk.hears(desk.record("minute", name, driving_s=60), desk.alert("sleep", device=name))
+        desk.office.counting.count(name)
+    for asked, rows in (({}, 11), ({"all": "vehicle"}, 13)):
+        page = Views(desk.office).fleet(asked)
+        assert page.count("<tr data-gravity") == rows and "fell asleep 13 times" in page
+        assert ('"?all=vehicle#vehicles">Show all 13' in page) != ("<details open>" in page)
+
+
 def test_old_records_are_erased_only_if_asked(open_desk):
     for tables, boots in (({}, 2), ({"keep_days": 40}, 1)):
         desk = open_desk(**tables)
