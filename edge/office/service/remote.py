@@ -1,6 +1,5 @@
 """What the office asks of the units, and what they answer: clips and settings."""
 
-import os
 import secrets
 import sqlite3
 import time
@@ -10,6 +9,7 @@ import msgspec
 
 from edge.errors import InputError
 from edge.office.service.store import Store
+from edge.outputs.files import write_durably
 from edge.outputs.remote.messages import (
     Answer,
     ClipPiece,
@@ -104,12 +104,7 @@ class Remote:
         pieces = store.rows(f"SELECT data {ours} ORDER BY number", piece.id, piece.count)
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            draft = folder / "draft"
-            with open(draft, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-                file.writelines(data for (data,) in pieces)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(folder / name)
+            write_durably(folder / name, b"".join(data for (data,) in pieces))
         except OSError as error:
             why = f"the office could not save it ({error.strerror})"
         self._close(device, piece.id, why)
