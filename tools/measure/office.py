@@ -119,9 +119,10 @@ def measure(folder: Path, stack: ExitStack, units: int, seconds: int) -> bool:
     (config := folder / "office.toml").write_text(
         f'mqtt.url = "{broker.url}"\nnotify.urls = ["json://{LOOPBACK}:{hook.server_port}"]'
     )
-    names, raised, page_s = store_month(config, units), dict[str, float](), []
+    # First, so that the browser's own start is over when the page is timed.
     playwright = stack.enter_context(sync_playwright())
     page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+    names, raised, page_s = store_month(config, units), dict[str, float](), []
     command = [sys.executable, "-m", "edge", "office", "--config", str(config), "--port", "0"]
     office = stack.enter_context(killed_at_exit(subprocess.Popen(command, stdout=subprocess.PIPE)))
     link = office.stdout.readline().decode().strip() if office.stdout else ""
