@@ -38,13 +38,14 @@ class Monitor:
         self._judge = judge or Judge(settings)
         warm_up()
         self._observer = Observer(settings)
+        self._vehicle, self._standby = NOTHING_KNOWN, False
         self.observation = Observation(-math.inf, -1)
         """What the last frame showed."""
 
     @property
     def hint(self) -> CaptureHint:
         """For the source's `steer`."""
-        return STANDBY if self._judge.standby else self._observer.hint
+        return STANDBY if self._judge.policy.standby else self._observer.hint
 
     def set_seat(self, seat: SeatSettings) -> None:
         """It takes effect at the next sweep for faces."""
@@ -59,11 +60,13 @@ class Monitor:
         pixels = checked_pixels(frame.pixels)
         if pixels is not frame.pixels or type(frame.t) is not float:
             frame = replace(frame, pixels=pixels, t=float(frame.t))
-        if in_standby(vehicle):
+        if vehicle is not self._vehicle:
+            self._vehicle, self._standby = vehicle, in_standby(vehicle)
+            self._observer.cabin.moving = vehicle.moving
+        if self._standby:
             self.observation = Observation(frame.t, frame.index, driver=last.driver)
         else:
-            cabin = self._observer.cabin
-            cabin.alarming, cabin.moving = judge.alarming, vehicle.moving
+            self._observer.cabin.alarming = judge.policy.alarming
             self.observation = self._observer.observe(frame)
         return judge.judge(self.observation, vehicle, began)
 

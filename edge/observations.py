@@ -1,7 +1,8 @@
 """What one frame showed of the driver: all that the fatigue rules get to see."""
 
-from dataclasses import dataclass
 from enum import StrEnum
+
+from msgspec import Struct
 
 
 class EyeState(StrEnum):
@@ -38,8 +39,7 @@ class Impairment(StrEnum):
     EYES_HIDDEN = "eyes_hidden"
 
 
-@dataclass(slots=True)
-class Eye:
+class Eye(Struct, gc=False):
     x: float | None
     y: float | None
     """A trace has no positions."""
@@ -59,8 +59,7 @@ class Eye:
     """How well it shows, as a weight beside the other eye's."""
 
 
-@dataclass(slots=True)
-class HeadPose:
+class HeadPose(Struct, gc=False):
     """Degrees from facing the camera."""
 
     yaw: float
@@ -73,24 +72,21 @@ class HeadPose:
     """The eyes' height above the frame's bottom edge, in this driver's usual eye distances."""
 
 
-@dataclass(slots=True)
-class Gaze:
+class Gaze(Struct, gc=False):
     """Degrees by which the eyes are turned in the head, with the signs of HeadPose."""
 
     yaw: float
     pitch: float
 
 
-@dataclass(slots=True)
-class Mouth:
+class Mouth(Struct, gc=False):
     opening: float
     """The gap between the lips, in eye distances. Speech stays under about 0.3."""
     smile: float
     """The probability of a broad smile or a laugh."""
 
 
-@dataclass(slots=True)
-class Observation:
+class Observation(Struct, gc=False):
     t: float
     index: int
     mode: Mode = Mode.NONE
@@ -119,9 +115,3 @@ class Observation:
     """The lids are read, but the picture is so near to this fault that a sleep might be missed."""
     seat_in_doubt: bool = False
     """Two faces could each be the driver's, and no seat region says which."""
-
-    def again(self, t: float, index: int) -> "Observation":
-        """The same of a later frame. `dataclasses.replace` would cost ten times as much."""
-        seen = self.mode, self.eyes, self.head, self.driver, self.view, self.gap_in_eye_distances
-        signs = self.mouth, self.rotation, self.gaze, self.face_change
-        return Observation(t, index, *seen, *signs, self.flaw, self.seat_in_doubt)

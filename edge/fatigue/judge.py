@@ -16,30 +16,20 @@ ALL_TIMED, TIMED_EVERY = 300, 7  # frames: the clock is a system call, and a twe
 
 class Judge:
     def __init__(self, settings: Settings, model: SleepModel | None = None) -> None:
-        self._policy = Policy(settings.fatigue, settings.privacy.withhold_muted, model)
+        self.policy = Policy(settings.fatigue, settings.privacy.withhold_muted, model)
         self.frames = 0
         self._t = 0.0
         self._processor_s = 0.0
         self.timed_for = 1
         """How many frames the next one's processor time stands for. At 0 it need not be timed."""
 
-    @property
-    def standby(self) -> bool:
-        """Whether the last frame went unjudged, because the vehicle is switched off and still."""
-        return self._policy.standby
-
-    @property
-    def alarming(self) -> bool:
-        """Whether a closure alarm is in force."""
-        return self._policy.alarming
-
     def set_limits(self, settings: FatigueSettings) -> None:
         """New times and speeds, from the next frame on. Live alerts and what was learnt stay."""
-        self._policy.set_limits(settings)
+        self.policy.set_limits(settings)
 
     def judge(self, observation: Observation, vehicle: VehicleState, began: float) -> list[Event]:
         """`began` is the thread's processor time at which work on this frame started."""
-        events = self._policy.observe(observation, vehicle)
+        events = self.policy.observe(observation, vehicle)
         self.frames += 1
         self._t = observation.t
         if self.timed_for:
@@ -50,9 +40,9 @@ class Judge:
 
     def hardware_fault(self, cause: str | None) -> list[Event]:
         """Starts `hardware_fault`, or ends it if there is no cause."""
-        return self._policy.hardware_fault(self._t, cause)
+        return self.policy.hardware_fault(self._t, cause)
 
     def finish(self) -> list[Event]:
         """Ends every live alert; the last event is the summary."""
         mean_ms = round(1000 * self._processor_s / self.frames, 4) if self.frames else None
-        return [*self._policy.finish(), Summary(round(self._t, 3), self.frames, mean_ms)]
+        return [*self.policy.finish(), Summary(round(self._t, 3), self.frames, mean_ms)]

@@ -38,7 +38,8 @@ class Policy:
     def __init__(
         self, limits: FatigueSettings, forget_slow: bool = False, model: SleepModel | None = None
     ) -> None:
-        self.standby = False
+        self.standby = self.alarming = False
+        """Whether the vehicle is switched off and still; whether a closure alarm is in force."""
         self._situation, self._model = Situation(limits), model
         self._events: list[Event] = []
         self._alerts = Alerts(self._situation, self._events)
@@ -52,10 +53,6 @@ class Policy:
         self._fault: str | None = None
         self._ignition_wrong_s = self._empty_s = 0.0
         self._begin_trip()
-
-    @property
-    def alarming(self) -> bool:
-        return self._closure.alarming
 
     def set_limits(self, limits: FatigueSettings) -> None:
         self._follow(self._t or 0.0, limits, self._situation.vehicle)
@@ -157,6 +154,7 @@ class Policy:
         if lids.state is CLOSED or states.low is not None:
             states.step(t, dt, seen, lids, self._posture, self._blinks.usual_odds)
             self._closure.step(t, states.low)
+            self.alarming = self._closure.alarming
             if lids.state is CLOSED:
                 visibility.unblinking_s = 0.0
         if blink := self._blinks.step(t, dt, lids, states.low):
@@ -249,6 +247,7 @@ class Policy:
     def _end_trip(self, t: float) -> None:
         self._note_yawn(self.states.end_gape())
         self._closure.end(t)
+        self.alarming = False
         self._alerts.end(t, *(kind for kind in reversed(self._alerts.live) if kind != FAULT))
         self._begin_trip()
 

@@ -107,6 +107,8 @@ class VisibilityRule:
         """
         read = lids.state is not UNKNOWN
         judged = read and (alarming or _plainly_open(lids, seen))
+        if judged and not self.troubled:
+            return
         bad_view = not read and seen.view is not CLEAR
         if not read:
             self._unread_s += dt
@@ -161,7 +163,7 @@ class VisibilityRule:
 
 def _plainly_open(lids: Lids, seen: Observation) -> bool:
     """Narrow eyes need no more proof than being as wide as usual, and a trace is exact."""
-    exact = all(eye.odds is None for eye in seen.eyes)
+    exact = seen.eyes[0].odds is None is seen.eyes[1].odds
     return lids.state is OPEN and (exact or lids.openness >= ALIKE or (lids.odds or 0.0) <= -SURE)
 
 
@@ -169,7 +171,7 @@ def _verdict(seen: Observation) -> str:
     """On a picture in which the lids can be read."""
     if seen.seat_in_doubt:
         return NEEDS_SEAT
-    if any(eye.state is UNKNOWN for eye in seen.eyes) and _impairment(seen.eyes) != seen.flaw:
+    if UNKNOWN in (seen.eyes[0].state, seen.eyes[1].state) and _impairment(seen.eyes) != seen.flaw:
         return ONE_EYE  # Whatever covers half a lens is dark and blurred too.
     return seen.flaw.value if seen.flaw else ROTATIONS[seen.rotation]
 

@@ -54,7 +54,7 @@ def propose(
 
     `top` is a band's first row. Faces are sought turned clockwise by `turns` right angles.
     """
-    upright = np.ascontiguousarray(np.rot90(level, turns))
+    upright = np.ascontiguousarray(np.rot90(level, turns) if turns else level)
     outputs = load_network("detector", models)(level_contrast(upright))
     logits = np.ascontiguousarray(outputs[:, :, 0])
     peaks = (logits > least_logit) & (logits == cv2.dilate(logits, NEIGHBOURS))

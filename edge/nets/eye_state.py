@@ -1,8 +1,9 @@
 """The eye network: where an eye is and looks, how far it is open, and whether it can be read."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from edge.frames import Pixels
 from edge.kernels import Floats, double, kernel
@@ -17,7 +18,7 @@ OFF_CENTRE, HOPELESS = 0.1, 0.9
 """An eye this far from the patch's middle is read again there, unless it is this unreadable."""
 
 
-class EyeReading(NamedTuple):
+class EyeReading(Struct, frozen=True, gc=False):
     position: complex
     variance: float
     gap: float
@@ -85,7 +86,7 @@ class EyeStateNetwork(PatchNetwork):
     ) -> tuple[EyeReading, EyeReading]:
         """The eyes near these places. `axis` is one eye distance to the right."""
         one, other = _read_eyes(*self._arrays, pixels, left, right, axis)
-        return tuple.__new__(EyeReading, one), tuple.__new__(EyeReading, other)
+        return EyeReading(*one), EyeReading(*other)
 
     def read(self, pixels: Pixels, centre: complex, axis: complex, side: int) -> EyeReading:
         """One eye alone. `side` is 0 for the left."""

@@ -1,7 +1,9 @@
 """The head-pose network: is this a face, which way does it point, and what of its mouth?"""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from edge.frames import Pixels
 from edge.kernels import Floats, double, kernel
@@ -16,7 +18,7 @@ SHIFT_UNIT, SIZE_UNIT, ANGLE_UNIT, MOUTH_UNIT = 0.1, 0.15, 12.0, 0.15
 """What one unit of the outputs stands for: eye distances, log size, degrees, eye distances."""
 
 
-class Head(NamedTuple):
+class Head(Struct, frozen=True, gc=False):
     left: complex
     right: complex
     axis: complex
@@ -66,7 +68,7 @@ class HeadPoseNetwork(PatchNetwork):
     def estimate(self, pixels: Pixels, bridge: complex, axis: complex) -> Head:
         """A better estimate than this guess."""
         outputs = self.run(pixels, bridge + 1j * DROP * axis, axis)
-        return tuple.__new__(Head, _decode(outputs, bridge, axis))
+        return Head(*_decode(outputs, bridge, axis))
 
     def score_in_mirror(self, pixels: Pixels, head: Head) -> float:
         return self.run(pixels, head.bridge + 1j * DROP * head.axis, head.axis, True).item(0)

@@ -3,14 +3,16 @@
 import numpy as np
 
 from edge.kernels.formulas import logistic
-from edge.kernels.sampling import sample_patch, survey_box
+from edge.kernels.sampling import sample_patch
 from edge.nets.detector import propose
 from edge.nets.eye_state import EyeStateNetwork
 from edge.nets.head_pose import HeadPoseNetwork
 from edge.tracking import eye_filter
+from edge.tracking.eyelids import is_dazzled
 from edge.tracking.face_change import FaceChange
-from edge.tracking.face_quality import fill_means
+from edge.tracking.face_quality import has_moved
 from edge.tracking.lid_motion import lid_motion
+from edge.tracking.picture_quality import light_level
 
 
 def warm_up() -> None:
@@ -21,8 +23,9 @@ def warm_up() -> None:
     HeadPoseNetwork().estimate(blank, 16 + 16j, 12 + 0j)
     EyeStateNetwork().read_both(blank, 10 + 16j, 22 + 16j, 12 + 0j)
     sample_patch(blank, 16 + 16j, 1 + 0j, np.empty((8, 8), np.float32))
-    survey_box(blank, 0, 0, 8, 8, 1, 255)
-    fill_means(blank, np.empty((8, 8)))
+    is_dazzled(blank, 0j, 1.0)
+    light_level(blank, False, 0j)
+    has_moved(blank, blank)
     lid_motion(blank, blank, 0j, 0j, 0j, 1.0)
     FaceChange().measure(blank, 0.0, 0j, 1 + 0j)
     eye_filter.start(state, 0j, 1 + 0j, 1.0)

@@ -3,6 +3,7 @@
 import math
 
 from edge.frames import Pixels
+from edge.kernels import kernel
 from edge.kernels.sampling import survey_box
 from edge.nets.eye_state import EyeReading
 from edge.nets.head_pose import Head
@@ -46,7 +47,8 @@ def _is_readable(reading: EyeReading, head: Head, side: int) -> bool:
     )
 
 
-def _is_dazzled(pixels: Pixels, at: complex, size: float) -> bool:
+@kernel
+def is_dazzled(pixels: Pixels, at: complex, size: float) -> bool:
     x, y, reach = round(at.real), round(at.imag), round(SPOT_REACH * size)
     return survey_box(pixels, x - reach, y - reach, x + reach, y + reach, 1, WHITE)[1] > SPOT_SHARE
 
@@ -59,15 +61,15 @@ def measure_eye(
         gap = max(reading.gap, LEAST_GAP_WITH_PUPIL)
         return Eye(at.real, at.imag, OPEN, gap, min(reading.shut, 0.0), bright_pupil=True)
     if not _is_readable(reading, head, side) or (
-        PLAINLY_OPEN < reading.shut < PLAINLY_SHUT and _is_dazzled(pixels, at, abs(head.axis))
+        PLAINLY_OPEN < reading.shut < PLAINLY_SHUT and is_dazzled(pixels, at, abs(head.axis))
     ):
         cause = _impairment(pixels, reading, head, side, at)
         return Eye(at.real, at.imag, UNKNOWN, None, impairment=cause)
     # The far eye of a turned head is foreshortened.
     facing = 1 + math.sin(math.radians(-head.yaw if side else head.yaw))
     state, readability = CLOSED if reading.shut > 0 else OPEN, (1 - reading.unreadable) * facing
-    measures = reading.gap, reading.shut, reading.looking_down
-    return Eye(at.real, at.imag, state, *measures, False, None, readability)
+    gap, odds, down = reading.gap, reading.shut, reading.looking_down
+    return Eye(at.real, at.imag, state, gap, odds, down, False, None, readability)
 
 
 def _impairment(
@@ -77,7 +79,7 @@ def _impairment(
         return Impairment.TOO_SMALL
     if head.sunglasses >= SUNGLASSES_OVER:
         return Impairment.SUNGLASSES
-    if reading.glare > 0.5 or reading.level > BURNT_OUT or _is_dazzled(pixels, at, abs(head.axis)):
+    if reading.glare > 0.5 or reading.level > BURNT_OUT or is_dazzled(pixels, at, abs(head.axis)):
         return Impairment.GLARE
     if abs(head.yaw) > TURNED_YAW or abs(head.pitch) > TURNED_PITCH:
         return Impairment.TURNED_AWAY

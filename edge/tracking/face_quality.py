@@ -15,8 +15,8 @@ from edge.observations import EyeState, Impairment
 CHECK_EVERY_S = 0.29
 MARGIN = 0.3
 """Round the eyes, in eye distances."""
-CELLS, LEAST_CHANGE = (8, 8), 6
-"""In grey levels, in any cell. A new key frame changes a picture by less, and a blink by more."""
+CELLS, LEAST_CHANGE = 8, 6
+"""Each way; and grey levels in any cell. A key frame changes less than that, and a blink more."""
 NOISY_SHARE = 0.25
 """A live sensor changes more of the pixels than this from one frame to another."""
 DEAD_GAIN, DEAD_OVER = 0.1, 0.3
@@ -63,7 +63,7 @@ class FreezeWatch:
     def __init__(self) -> None:
         self.frozen = self._open = False
         self._box: Box = np.s_[:, :]
-        self._last, self._cells = np.empty((0, 0), np.uint8), np.zeros(CELLS)
+        self._first = self._last = np.empty((0, 0), np.uint8)
         self._checked_at = self._moved_at = self._changed_at = -math.inf
         self._dead = 0.0
         """The recent share of checks that found open eyes with no noise on them."""
@@ -75,11 +75,11 @@ class FreezeWatch:
         if t - self._checked_at < CHECK_EVERY_S and not self.frozen:
             return
         self._checked_at, now = t, pixels[self._box].copy()
-        if now.size == 0 or now.shape != self._last.shape or self._has_moved(now):
+        if now.size == 0 or now.shape != self._last.shape or has_moved(now, self._first):
             self._box = _box(points) if points else np.s_[:: len(pixels) // 12, :]
-            self._last, self._moved_at, self._changed_at = pixels[self._box].copy(), t, t
+            self._first = self._last = pixels[self._box].copy()
+            self._moved_at = self._changed_at = t
             self._dead, self._open, self.frozen = 0.0, lids is OPEN, False
-            self._cells = _cells(self._last)
             return
         changed = np.count_nonzero(now != self._last) / now.size
         self._last, self._changed_at = now, t if changed else self._changed_at
@@ -88,24 +88,18 @@ class FreezeWatch:
         longest_s = STILL_SLEEPER_S if points else FROZEN_AFTER_S
         self.frozen = stuck or t - self._changed_at >= longest_s
 
-    def _has_moved(self, now: Pixels) -> bool:
-        return cv2.norm(_cells(now), self._cells, cv2.NORM_INF) > LEAST_CHANGE
-
-
-def _cells(crop: Pixels) -> np.ndarray:
-    fill_means(crop, cells := np.empty(CELLS))
-    return cells
-
 
 @kernel
-def fill_means(crop: Pixels, cells: np.ndarray) -> None:
-    """OpenCV's area filter takes twenty times as long at an odd scale."""
-    (height, width), (rows, columns) = crop.shape, cells.shape
-    for row in range(rows):
-        for column in range(columns):
-            left, right = column * width // columns, (column + 1) * width // columns
-            top, bottom = row * height // rows, (row + 1) * height // rows
-            cells[row, column] = survey_box(crop, left, top, right, bottom, 1, 0)[0]
+def has_moved(now: Pixels, before: Pixels) -> bool:
+    height, width = now.shape
+    for row in range(CELLS):
+        for column in range(CELLS):
+            left, right = column * width // CELLS, (column + 1) * width // CELLS
+            top, bottom = row * height // CELLS, (row + 1) * height // CELLS
+            mean = survey_box(now, left, top, right, bottom, 1, 0)[0]
+            if abs(mean - survey_box(before, left, top, right, bottom, 1, 0)[0]) > LEAST_CHANGE:
+                return True
+    return False
 
 
 class ClarityWatch:

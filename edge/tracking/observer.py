@@ -3,6 +3,8 @@
 import cmath
 import math
 
+from msgspec.structs import replace
+
 from edge.feedback import CaptureHint
 from edge.frames import Frame, Light, Pixels
 from edge.infrared import NO_PUPILS, InfraredTracker, PupilView
@@ -44,7 +46,8 @@ class Observer:
         search = FaceSearch(self._sensors.head_pose, self._sensors.eye_state, models)
         self._finder = Finder(search, self.cabin)
         self._mouth_network = MouthNetwork(models)
-        self._posed: tuple[Head, int] | None = None
+        self._head: Head | None = None
+        self._turns = 0
         self._roll = 0.0
         self._mouth: Mouth | None = None
         self._switch = ModeSwitch(self._fallback)
@@ -68,7 +71,7 @@ class Observer:
         track = cabin.followed
         if track and t < track.holds_until and self._shows_nothing_new(frame, track):
             track.seen_at, self._seen_light = t, None
-            return self._last.again(t, frame.index)
+            return replace(self._last, t=t, index=frame.index)
         cabin.frame_shape, self._measured, self._looked_at = frame.pixels.shape, None, t
         resting = track is None and self._finder.is_searched_out(frame.pixels, t)
         if track:
@@ -81,7 +84,7 @@ class Observer:
         # Two unequal fields would stripe the face.
         pixels = self._infrared.even_field if frame.light is INTERLACED else frame.pixels
         if self._flicker.is_unlit(pixels, track.bridge if track else None):
-            self._last = self._last.again(t, frame.index)
+            self._last = replace(self._last, t=t, index=frame.index)
             return self._last
 
         eyes = self._follow(track, pixels, pupils)
@@ -157,11 +160,9 @@ class Observer:
         if observation.mode is NO_MODE:
             return
         turns, head, (height, width) = self._finder.turns, track.head, self.cabin.frame_shape
-        if self._posed != (head, turns):  # The mouth is read as often as the pose.
-            self._posed, self._roll = (
-                (head, turns),
-                math.degrees(cmath.phase(head.axis / 1j**turns)),
-            )
+        if head is not self._head or turns != self._turns:  # The mouth is read with the pose.
+            self._head, self._turns = head, turns
+            self._roll = math.degrees(cmath.phase(head.axis / 1j**turns))
             self._mouth = self._mouth_network.read(pixels, track.bridge, head)
         x, y = track.bridge.real, track.bridge.imag
         above = (height - y, x, y, width - x)[turns]

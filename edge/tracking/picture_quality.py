@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from edge.frames import MAX_SIDE, Pixels
+from edge.kernels import kernel
 from edge.kernels.sampling import survey_box
 from edge.observations import View
 
@@ -81,16 +82,18 @@ class FlickerWatch:
 
     def is_unlit(self, pixels: Pixels, face: complex | None) -> bool:
         """Never twice running: a light that stays off has simply gone out."""
-        if face is None:
-            level, _ = survey_box(pixels, 0, 0, MAX_SIDE, MAX_SIDE, len(pixels) // 8, WHITE)
-        else:
-            x, y = int(face.real), int(face.imag)
-            x, y = x - 16 if x > 16 else 0, y if y > 0 else 0
-            level, _ = survey_box(pixels, x, y, x + 32, y + 24, 8, WHITE)
-        was_unlit = self._unlit
+        level, was_unlit = light_level(pixels, face is not None, face or 0j), self._unlit
         self._unlit = level < UNLIT_UNDER * self._level and not was_unlit
         self._level, self.flickering = level, self._unlit or was_unlit
         return self._unlit
+
+
+@kernel
+def light_level(pixels: Pixels, has_face: bool, face: complex) -> float:
+    if not has_face:
+        return survey_box(pixels, 0, 0, MAX_SIDE, MAX_SIDE, len(pixels) // 8, WHITE)[0]
+    x, y = max(int(face.real) - 16, 0), max(int(face.imag), 0)
+    return survey_box(pixels, x, y, x + 32, y + 24, 8, WHITE)[0]
 
 
 def _thumbnail(pixels: Pixels) -> np.ndarray:

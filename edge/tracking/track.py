@@ -4,6 +4,8 @@ import math
 from enum import Enum, auto
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from edge.frames import Pixels
 from edge.infrared import PupilPair
 from edge.kernels.formulas import logistic
@@ -80,7 +82,7 @@ class Track:
     def place(self, head: Head, t: float) -> None:
         """Start afresh from this sighting."""
         self.state = TrackState.TRACKING
-        self.head = head._replace(sunglasses=max(head.sunglasses, 0.8 * self.head.sunglasses))
+        self.head = replace(head, sunglasses=max(head.sunglasses, 0.8 * self.head.sunglasses))
         """The head's latest size, pose and mouth. Its position has gone into the filter."""
         self.seen_at = self._t = t
         if head.score > SURE_OVER:
@@ -239,7 +241,7 @@ class Track:
         gain = SUNGLASSES_ON if head.sunglasses > before.sunglasses else SUNGLASSES_OFF
         axis = before.axis + AXIS_GAIN * (axis - before.axis)
         sunglasses = before.sunglasses + gain * (head.sunglasses - before.sunglasses)
-        self.head, self.size = head._replace(axis=axis, sunglasses=sunglasses), abs(axis)
+        self.head, self.size = replace(head, axis=axis, sunglasses=sunglasses), abs(axis)
 
 
 def _is_low(eye: Eye) -> bool:

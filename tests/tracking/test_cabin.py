@@ -1,6 +1,7 @@
 """Who drives, on faces alone. The frame is 1000 wide; sizes are eye distances."""
 
 import pytest
+from msgspec.structs import replace
 
 from edge.nets.head_pose import Head
 from edge.settings.seat import SeatSettings
@@ -189,6 +190,6 @@ def test_a_lookalike_on_the_drivers_collar_is_nobody():
 
 def test_a_track_that_has_strayed_from_the_drivers_face_is_put_back_on_it():
     cabin = cabin_after((10, DRIVER), moving=0)
-    cabin.followed.place(face(350)._replace(score=0.0), 10.0)
+    cabin.followed.place(replace(face(350), score=0.0), 10.0)
     cabin.note_faces([DRIVER], 10.0)
     assert (cabin.followed.head, cabin.passengers) == (DRIVER, [])

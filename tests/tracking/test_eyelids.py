@@ -3,12 +3,13 @@
 import cv2
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from edge.fatigue.lids import Lids
 from edge.tracking.eyelids import measure_eye
 from tests.tracking.readings import HEAD, OPEN, SHUT, UNREADABLE
 
-LOW = OPEN._replace(gap=0.035)
+LOW = replace(OPEN, gap=0.035)
 """With this gap, the network's odds alone decide."""
 SHARP = np.random.default_rng(0).integers(50, 150, (50, 70), np.uint8).repeat(4, 0).repeat(4, 1)
 SPOTTED = cv2.circle(SHARP.copy(), (105, 95), 5, 255, -1)
@@ -26,8 +27,8 @@ def states(*seen, **how):
 
 
 def test_a_doubtful_lid_goes_with_the_surer_one():
-    assert states(SHUT, OPEN._replace(shut=-1.0)) == ["closed", "closed"]
-    assert states(OPEN, SHUT._replace(shut=1.0)) == ["open", "open"]
+    assert states(SHUT, replace(OPEN, shut=-1.0)) == ["closed", "closed"]
+    assert states(OPEN, replace(SHUT, shut=1.0)) == ["open", "open"]
 
 
 def test_a_wink_is_not_doubtful():
@@ -35,47 +36,47 @@ def test_a_wink_is_not_doubtful():
 
 
 def test_the_near_eye_of_a_turned_head_counts_for_more():
-    left, right = LOW._replace(shut=2.0), LOW._replace(shut=-2.5)
-    assert states(left, right, HEAD._replace(yaw=35)) == ["closed", "closed"]
-    assert states(left, right, HEAD._replace(yaw=-35)) == ["open", "open"]
+    left, right = replace(LOW, shut=2.0), replace(LOW, shut=-2.5)
+    assert states(left, right, replace(HEAD, yaw=35)) == ["closed", "closed"]
+    assert states(left, right, replace(HEAD, yaw=-35)) == ["open", "open"]
 
 
 def test_the_far_eye_of_a_turned_head_proves_no_wink():
-    assert states(SHUT, OPEN._replace(shut=-3.0), HEAD._replace(yaw=30)) == ["closed", "closed"]
+    assert states(SHUT, replace(OPEN, shut=-3.0), replace(HEAD, yaw=30)) == ["closed", "closed"]
 
 
 def test_open_needs_evidence():
-    even = LOW._replace(shut=-0.1)
+    even = replace(LOW, shut=-0.1)
     assert states(even, even) == ["unknown", "unknown"]
 
 
 def test_an_unreadable_eye_has_no_say_in_the_other():
-    assert states(UNREADABLE, OPEN._replace(shut=-2.5)) == ["unknown", "open"]
+    assert states(UNREADABLE, replace(OPEN, shut=-2.5)) == ["unknown", "open"]
 
 
 def test_one_eye_alone_counts_as_much_as_both():
-    assert states(SHUT._replace(shut=1.0), UNREADABLE) == ["closed", "unknown"]
+    assert states(replace(SHUT, shut=1.0), UNREADABLE) == ["closed", "unknown"]
 
 
 def test_a_reflection_in_one_lens_is_no_open_eye():
-    glaring = OPEN._replace(unreadable=0.9, glare=0.9)
+    glaring = replace(OPEN, unreadable=0.9, glare=0.9)
     assert states(glaring, SHUT) == ["unknown", "closed"]
     assert measured(glaring, SHUT)[0].impairment == "glare"
 
 
 def test_a_faint_lid_is_shut_in_a_noisy_picture_but_not_at_the_edge_of_a_covering():
-    faint = SHUT._replace(shut=1.2, unreadable=0.3)
+    faint = replace(SHUT, shut=1.2, unreadable=0.3)
     assert states(faint, faint) == ["closed", "closed"]
-    assert states(faint, faint, HEAD._replace(covered=(0.3, 0.3))) == ["unknown", "unknown"]
+    assert states(faint, faint, replace(HEAD, covered=(0.3, 0.3))) == ["unknown", "unknown"]
 
 
 def test_a_hidden_eye_casts_no_suspicion_on_the_other():
-    lid = SHUT._replace(shut=1.0, unreadable=0.2)
-    assert states(lid, UNREADABLE, HEAD._replace(yaw=50, covered=(0, 0.9)))[0] == "closed"
+    lid = replace(SHUT, shut=1.0, unreadable=0.2)
+    assert states(lid, UNREADABLE, replace(HEAD, yaw=50, covered=(0, 0.9)))[0] == "closed"
 
 
 def test_dark_rims_round_clear_eyes_are_no_sunglasses():
-    rims, murky = HEAD._replace(sunglasses=0.6), SHUT._replace(unreadable=0.3)
+    rims, murky = replace(HEAD, sunglasses=0.6), replace(SHUT, unreadable=0.3)
     assert states(SHUT, SHUT, rims) == ["closed", "closed"]
     assert states(murky, murky, rims) == ["unknown", "unknown"]
 
@@ -83,12 +84,12 @@ def test_dark_rims_round_clear_eyes_are_no_sunglasses():
 @pytest.mark.parametrize(
     ("cause", "reading", "head"),
     [
-        ("sunglasses", OPEN, HEAD._replace(sunglasses=0.9)),
-        ("too_small", OPEN, HEAD._replace(axis=15)),
-        ("too_dark", OPEN._replace(level=2.0), HEAD),
-        ("eyes_hidden", SHUT, HEAD._replace(covered=(0.99, 0.99))),
-        ("glare", UNREADABLE._replace(level=250.0), HEAD),
-        ("turned_away", UNREADABLE, HEAD._replace(yaw=65)),
+        ("sunglasses", OPEN, replace(HEAD, sunglasses=0.9)),
+        ("too_small", OPEN, replace(HEAD, axis=15)),
+        ("too_dark", replace(OPEN, level=2.0), HEAD),
+        ("eyes_hidden", SHUT, replace(HEAD, covered=(0.99, 0.99))),
+        ("glare", replace(UNREADABLE, level=250.0), HEAD),
+        ("turned_away", UNREADABLE, replace(HEAD, yaw=65)),
         ("eyes_hidden", UNREADABLE, HEAD),
     ],
 )
@@ -104,7 +105,7 @@ def test_only_a_blurred_face_is_out_of_focus():
 
 @pytest.mark.parametrize(("odds", "state"), [(-6, "open"), (-2, "unknown"), (3, "closed")])
 def test_beside_a_reflection_only_a_plain_reading_is_believed(odds, state):
-    eye, _ = measured(OPEN._replace(shut=odds), OPEN, pixels=SPOTTED)
+    eye, _ = measured(replace(OPEN, shut=odds), OPEN, pixels=SPOTTED)
     assert (eye.state, eye.impairment) == (state, "glare" if state == "unknown" else None)
 
 

@@ -1,13 +1,14 @@
 """One track, measured by scripted networks and pupils at 50 frames a second."""
 
 import numpy as np
+from msgspec.structs import replace
 from pytest import approx
 
 from edge.infrared import Pupil, PupilPair
 from edge.tracking.track import Sensors, Track, TrackState
 from tests.tracking.readings import HEAD, LEFT, OPEN, RIGHT, SHUT, UNREADABLE
 
-NO_FACE = HEAD._replace(score=-8.0)
+NO_FACE = replace(HEAD, score=-8.0)
 
 
 BLANK = np.zeros((200, 260), np.uint8)
@@ -23,14 +24,14 @@ class Scene:
 
     def estimate(self, pixels, bridge, axis):
         self.looks += 1
-        return self.head._replace(left=LEFT + self.shift, right=RIGHT + self.shift)
+        return replace(self.head, left=LEFT + self.shift, right=RIGHT + self.shift)
 
     def read_both(self, pixels, left, right, axis):
         return self.read(pixels, left, axis, 0), self.read(pixels, right, axis, 1)
 
     def read(self, pixels, centre, axis, side):
         self.looks += 1
-        return self.eyes[side]._replace(position=(LEFT, RIGHT)[side] + self.shift)
+        return replace(self.eyes[side], position=(LEFT, RIGHT)[side] + self.shift)
 
     def play(self, seconds, velocity=0j):
         for _ in range(round(seconds * 50)):
@@ -53,7 +54,7 @@ def test_a_moving_face_is_followed_without_lag():
 
 def test_an_eye_that_cannot_be_read_moves_with_the_other():
     scene = Scene()
-    scene.head, scene.eyes = HEAD._replace(variance=400.0), [OPEN, UNREADABLE]
+    scene.head, scene.eyes = replace(HEAD, variance=400.0), [OPEN, UNREADABLE]
     assert scene.play(0.5, velocity=100) == ["open", "unknown"]
     assert scene.track.eyes[1] == approx(RIGHT + scene.shift, abs=1)
 

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from msgspec import structs
 
 from edge.events import Alert, AlertKind, FrameEvent
 from edge.frames import Frame, Light
@@ -106,8 +107,8 @@ def followed(good, seconds, turned, picture=lambda t: "good"):
     """The titles shown each tenth of a second."""
     adviser, shown = Adviser(), []
     for tenth in range(10 * seconds):
-        head = replace(good.observation.head, yaw=40 * turned(tenth / 10))
-        seen = replace(good.observation, t=tenth / 10, head=head)
+        head = structs.replace(good.observation.head, yaw=40 * turned(tenth / 10))
+        seen = structs.replace(good.observation, t=tenth / 10, head=head)
         moment = replace(good, observation=seen, status=verdict(picture(tenth / 10)))
         shown += titles(moment, adviser=adviser)
     return shown
