@@ -16,7 +16,7 @@ watches() { within 90 said '"kind":"microsleep"' && runs; }
 logged() { journalctl --no-pager -o cat -u lidwatch | grep -E "$1"; }
 restart() { systemctl stop lidwatch && rm $events && systemctl start lidwatch; }
 version() { dpkg-query -W -f '${Version}' lidwatch; }
-apt() { apt-get -qq -o Dpkg::Use-Pty=0 "$@" </dev/null; }
+apt() { DEBIAN_FRONTEND=noninteractive apt-get -qq -o Dpkg::Use-Pty=0 "$@" </dev/null; }
 journal() { python3 -m sqlite3 /var/lib/lidwatch/journal.sqlite "SELECT $1 FROM records WHERE $2"; }
 alerts() { journal "boot, seq" "type = 'alert' AND $1"; }
 keeps_alerts() { [[ $(alerts 1) == "$waiting"* ]] && not said hardware_fault; }
@@ -95,7 +95,7 @@ writable() {
         python3 -c 'import sys, urllib.request as r; r.build_opener(r.HTTPCookieProcessor).open(sys.argv[1])' \
             "$(grep -om1 'http://[[:graph:]]*' /run/setup.txt)"
         printf '\3'
-    } | timeout 200 script -efqc 'lidwatch setup' /run/setup.txt
+    } | timeout 200 script -efqc 'exec lidwatch setup' /run/setup.txt
     [[ ${PIPESTATUS[0]} == 0 ]]
     runs
 

@@ -56,6 +56,9 @@ def set_controls(camera, controls):
 
 def get_metadata(request):
     """Holds the frame until the next tick of the sensor's clock, and stamps it with that."""
+    # It complains at every frame that plain memory cannot be synchronised. It can be told not to
+    # only after its first complaint.
+    libcamera.log_set_level("DmaBufAllocator", "FATAL")
     period, now = sensor["FrameDuration"] * 1000, time.monotonic_ns()
     stamp = (now // period + 1) * period
     time.sleep((stamp - now) / 1e9 + 0.001)
@@ -67,8 +70,6 @@ Picamera2._get_raw_modes = lambda _: [{"format": "R10_CSI2P", "size": (640, 400)
 Picamera2.camera_controls = property(lambda camera: real_controls(camera) | EXPOSURE_CONTROLS)
 Picamera2.set_controls = set_controls
 CompletedRequest.get_metadata = get_metadata
-# It would complain at every frame that plain memory cannot be synchronised.
-libcamera.log_set_level("DmaBufAllocator", "FATAL")
 pins._lgpio_factory = pins._mock_factory
 # A mock pin logs every edge for ever, which would pass for a leak.
 MockPin.states = property(lambda _: [], lambda *_: None)
