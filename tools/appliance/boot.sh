@@ -36,7 +36,9 @@ TTYPath=/dev/ttyS0
 END
 cp -r "$SHARED" "$root/appliance"
 mkdir "$root/boot/firmware"
-echo 'console=ttyS0 root=/dev/pmem0 rw' >"$root/boot/firmware/cmdline.txt"
+# As on a Pi, it is fstab that makes the root writable.
+echo 'console=ttyS0 root=/dev/pmem0' >"$root/boot/firmware/cmdline.txt"
+echo '/dev/pmem0 / ext4 defaults,noatime 0 0' >"$root/etc/fstab"
 echo snd-dummy >"$root/etc/modules-load.d/sound.conf"
 mkfs.ext4 -q -L journal "$root/etc/journal.img" 32M
 rm -f "$WORK/disk"

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Runs inside boot.sh's machine: `writable` on its first boot, and `read_only` on the next.
 set -eEu
-trap 'echo "FAIL at line $LINENO"; journalctl --no-pager -n 40 -u lidwatch; tail -3 $events' ERR
+trap 'echo "FAIL at line $LINENO"; journalctl --no-pager -b -n 40 -u lidwatch; tail -3 $events' ERR
 config=/etc/lidwatch/lidwatch.toml events=/run/events.jsonl
 step() { echo "== $* (at $(cut -d. -f1 /proc/uptime) s)"; }
 show() { systemctl show --value -p "$1" lidwatch; }
@@ -13,7 +13,7 @@ within() {
 said() { grep -qsE "$1" $events; }
 runs() { within 90 said '"type":"status"' && [[ $(show SubState) == running ]]; }
 watches() { within 90 said '"kind":"microsleep"' && runs; }
-logged() { journalctl --no-pager -o cat -u lidwatch | grep -E "$1"; }
+logged() { journalctl --no-pager -b -o cat -u lidwatch | grep -E "$1"; }
 restart() { systemctl stop lidwatch && rm $events && systemctl start lidwatch; }
 version() { dpkg-query -W -f '${Version}' lidwatch; }
 apt() { DEBIAN_FRONTEND=noninteractive apt-get -qq -o Dpkg::Use-Pty=0 "$@" </dev/null; }
@@ -106,7 +106,7 @@ writable() {
     grep -x "$cmdline" /boot/firmware/cmdline.txt
     lidwatch-overlay on
     echo 'LABEL=journal /var/lib/lidwatch ext4 nofail,noatime,x-systemd.device-timeout=5s 0 2' \
-        >/etc/fstab
+        >>/etc/fstab
     sync
 }
 
