@@ -132,7 +132,7 @@ class Policy:
             return self._reports
         learnt_s, self._unlearnt_s = self._unlearnt_s * self._calm, 0.0
         self._reports = lids.read(seen.eyes, dt, seen.gap_in_eye_distances, learnt_s)
-        if lids.odds is None or lids.odds > -SURE or visibility.troubled:
+        if lids.odds is None or lids.odds > -SURE or visibility.troubled or seen.flaw:
             visibility.step(t, dt, lids, self.alarming, seen, self._last_low)
             if visibility.doubt == SUNGLASSES:
                 lids.odds, lids.state = None, UNKNOWN  # Whatever looks like an eye is a reflection.

@@ -105,7 +105,7 @@ class VisibilityRule:
 
         `last_low` is whether the lids were down for more than a blink when last seen.
         """
-        read = lids.state is not UNKNOWN
+        read = lids.state is not UNKNOWN and not (seen.flaw and _is_a_guess(lids, *seen.eyes))
         judged = read and (alarming or _plainly_open(lids, seen))
         if judged and not self.troubled:
             return
@@ -165,6 +165,12 @@ def _plainly_open(lids: Lids, seen: Observation) -> bool:
     """Narrow eyes need no more proof than being as wide as usual, and a trace is exact."""
     exact = seen.eyes[0].odds is None is seen.eyes[1].odds
     return lids.state is OPEN and (exact or lids.openness >= ALIKE or (lids.odds or 0.0) <= -SURE)
+
+
+def _is_a_guess(lids: Lids, left: Eye, right: Eye) -> bool:
+    """In a flawed picture, a smear can pass for one faintly open eye."""
+    lone = right if left.state is UNKNOWN else left if right.state is UNKNOWN else None
+    return lone is not None and lids.state is OPEN and (lone.odds or 0.0) > -SURE
 
 
 def _verdict(seen: Observation) -> str:

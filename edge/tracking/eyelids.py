@@ -2,7 +2,7 @@
 
 import math
 
-from edge.frames import Pixels
+from edge.frames import EyePoints, Pixels
 from edge.kernels import kernel
 from edge.kernels.sampling import survey_box
 from edge.nets.eye_state import EyeReading
@@ -22,6 +22,8 @@ PLAINLY_OPEN, PLAINLY_SHUT = -4.0, 1.0
 """Log odds. Beside a lamp's reflection, which looks like the white of an eye, no less will do."""
 SPOT_REACH, SPOT_SHARE = 0.2, 0.04
 """A reflection is white over this share of the pixels within this many eye distances."""
+PUSHED_ASIDE = 1.5
+"""How much further a reflection is sought, when the other eye is lost in one."""
 SMALLEST_READABLE = 20.0
 """The eye distance, in pixels, at which a narrow eye's gap is a single pixel."""
 DARKEST_READABLE, DIM, BURNT_OUT, WHITE = 4.0, 30.0, 215.0, 245
@@ -29,6 +31,7 @@ DARKEST_READABLE, DIM, BURNT_OUT, WHITE = 4.0, 30.0, 215.0, 245
 TURNED_YAW, TURNED_PITCH = 40.0, 35.0
 LEAST_GAP_WITH_PUPIL = 0.04
 OPEN, CLOSED, UNKNOWN = EyeState.OPEN, EyeState.CLOSED, EyeState.UNKNOWN
+GLARE = Impairment.GLARE
 
 Readings = tuple[EyeReading, EyeReading]
 
@@ -53,10 +56,32 @@ def is_dazzled(pixels: Pixels, at: complex, size: float) -> bool:
     return survey_box(pixels, x - reach, y - reach, x + reach, y + reach, 1, WHITE)[1] > SPOT_SHARE
 
 
-def measure_eye(
+def measure_both(
+    pixels: Pixels, readings: Readings, head: Head, at: EyePoints, pupils: bool
+) -> tuple[Eye, Eye]:
+    """Verified `pupils` outweigh the networks."""
+    left = _measure_eye(pixels, readings[0], head, 0, at[0], pupils)
+    right = _measure_eye(pixels, readings[1], head, 1, at[1], pupils)
+    if left.impairment is GLARE:
+        return left, _beside_glare(pixels, right, at[1], abs(head.axis))
+    if right.impairment is GLARE:
+        return _beside_glare(pixels, left, at[0], abs(head.axis)), right
+    return left, right
+
+
+def _beside_glare(pixels: Pixels, eye: Eye, at: complex, size: float) -> Eye:
+    """A lamp that blinds one lens shines in the other too, and pushes that eye's place aside."""
+    if eye.state is OPEN and (
+        (eye.odds or 0.0) > PLAINLY_OPEN or is_dazzled(pixels, at, PUSHED_ASIDE * size)
+    ):
+        return Eye(eye.x, eye.y, UNKNOWN, None, impairment=GLARE)
+    return eye
+
+
+def _measure_eye(
     pixels: Pixels, reading: EyeReading, head: Head, side: int, at: complex, pupil: bool
 ) -> Eye:
-    """`side` is 0 for the left eye. A verified `pupil` outweighs the networks."""
+    """`side` is 0 for the left eye."""
     if pupil:
         gap = max(reading.gap, LEAST_GAP_WITH_PUPIL)
         return Eye(at.real, at.imag, OPEN, gap, min(reading.shut, 0.0), bright_pupil=True)
@@ -80,7 +105,7 @@ def _impairment(
     if head.sunglasses >= SUNGLASSES_OVER:
         return Impairment.SUNGLASSES
     if reading.glare > 0.5 or reading.level > BURNT_OUT or is_dazzled(pixels, at, abs(head.axis)):
-        return Impairment.GLARE
+        return GLARE
     if abs(head.yaw) > TURNED_YAW or abs(head.pitch) > TURNED_PITCH:
         return Impairment.TURNED_AWAY
     if head.covered[side] > 0.5 or head.score < 0:

@@ -14,7 +14,7 @@ from edge.nets.head_pose import Head, HeadPoseNetwork
 from edge.observations import Eye, EyeState, Gaze
 from edge.tracking import eye_filter
 from edge.tracking.eye_filter import UNMEASURED
-from edge.tracking.eyelids import READABLE_UNDER, SUNGLASSES_OVER, Readings, measure_eye
+from edge.tracking.eyelids import READABLE_UNDER, SUNGLASSES_OVER, Readings, measure_both
 from edge.tracking.face_change import FaceChange
 from edge.tracking.gaze import GazeMeter
 from edge.tracking.lid_motion import lid_motion
@@ -144,9 +144,8 @@ class Track:
         elif t - self.seen_at > OCCLUDED_AFTER_S:
             self.state = TrackState.OCCLUDED
             return None
-        (left, right), head, readings = self.eyes, self.head, self._readings
-        one = measure_eye(pixels, readings[0], head, 0, left, vouched)
-        other = measure_eye(pixels, readings[1], head, 1, right, vouched)
+        head, readings = self.head, self._readings
+        one, other = measure_both(pixels, readings, head, self.eyes, vouched)
         low = not vouched and (_is_low(one) or _is_low(other))
         self.face_change = self._face.measure(pixels, t, self.bridge, head.axis) if low else None
         self.gaze = self._gaze.measure(pixels, readings, head, pair if vouched else None)

@@ -208,3 +208,12 @@ def test_a_squeezed_picture_is_reported_and_a_sleep_in_it_still_alarms(drive):
     fault, alarm, *_ = drive.alerts()
     assert (fault.t, fault.evidence) == (pytest.approx(8, abs=0.2), {"cause": "squeezed"})
     assert (alarm.kind, alarm.t) == ("microsleep", about(11))
+
+
+@pytest.mark.parametrize(
+    ("shut", "flaw", "reported"),
+    [(0.05, Impairment.TOO_DARK, True), (0.005, Impairment.TOO_DARK, False), (0.05, None, False)],
+)
+def test_one_faintly_open_eye_in_a_flawed_picture_proves_nothing(drive, shut, flaw, reported):
+    drive.see(AWAKE, 10).see(Look(left=None, shut=shut, flaw=flaw), 12)
+    assert drive.starts("driver_unseen") == [about(18)] * reported

@@ -6,8 +6,8 @@ import pytest
 from msgspec.structs import replace
 
 from edge.fatigue.lids import Lids
-from edge.tracking.eyelids import measure_eye
-from tests.tracking.readings import HEAD, OPEN, SHUT, UNREADABLE
+from edge.tracking.eyelids import measure_both
+from tests.tracking.readings import HEAD, LEFT, OPEN, RIGHT, SHUT, UNREADABLE
 
 LOW = replace(OPEN, gap=0.035)
 """With this gap, the network's odds alone decide."""
@@ -16,10 +16,7 @@ SPOTTED = cv2.circle(SHARP.copy(), (105, 95), 5, 255, -1)
 
 
 def measured(left, right, head=HEAD, bright_pupils=False, pixels=SHARP):
-    return tuple(
-        measure_eye(pixels, reading, head, side, reading.position, bright_pupils)
-        for side, reading in enumerate((left, right))
-    )
+    return measure_both(pixels, (left, right), head, (LEFT, RIGHT), bright_pupils)
 
 
 def states(*seen, **how):
@@ -107,6 +104,20 @@ def test_only_a_blurred_face_is_out_of_focus():
 def test_beside_a_reflection_only_a_plain_reading_is_believed(odds, state):
     eye, _ = measured(replace(OPEN, shut=odds), OPEN, pixels=SPOTTED)
     assert (eye.state, eye.impairment) == (state, "glare" if state == "unknown" else None)
+
+
+@pytest.mark.parametrize(
+    ("odds", "spot", "state"),
+    [(-6, False, "open"), (-3, False, "unknown"), (-6, True, "unknown"), (3, True, "closed")],
+)
+def test_with_one_eye_lost_in_glare_the_other_is_open_only_if_plain_and_clear(odds, spot, state):
+    glaring, lone = replace(OPEN, unreadable=0.9, glare=0.9), replace(OPEN, shut=odds)
+    pixels = SHARP.copy()
+    pixels[110:117, 70:190] = 255 if spot else 100
+    _, right = measured(glaring, lone, pixels=pixels)
+    left, _ = measured(lone, glaring, pixels=pixels)
+    for eye in (left, right):
+        assert (eye.state, eye.impairment) == (state, "glare" if state == "unknown" else None)
 
 
 @pytest.mark.parametrize("reading", [SHUT, UNREADABLE])
