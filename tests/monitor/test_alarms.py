@@ -3,6 +3,7 @@
 import pytest
 from pytest import approx
 
+from edge.settings import Settings
 from edge.sim import Person, Script
 from tests.monitor.drives import drive
 
@@ -11,6 +12,14 @@ from tests.monitor.drives import drive
 def test_a_sleeping_driver_is_warned_at_one_three_and_six_seconds(lighting):
     result = drive(Script(9, Person().sways().shuts_eyes(2, 6.5)), lighting=lighting)
     assert result.alerts == approx({"microsleep": 3, "sleep": 5, "unresponsive": 8}, abs=0.2)
+
+
+@pytest.mark.parametrize("lighting", ["alternating", "steady"])
+def test_the_open_models_tell_a_blink_from_a_sleep(lighting):
+    script = Script(6, Person().sways().blink(1).shuts_eyes(2))
+    result = drive(script, Settings(models="open"), lighting=lighting)
+    assert [blink.t for blink in result.blinks] == approx([1], abs=0.12)
+    assert result.alerts == approx({"microsleep": 3, "sleep": 5}, abs=0.2)
 
 
 @pytest.mark.parametrize("fps", [10, 60])

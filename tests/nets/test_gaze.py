@@ -10,7 +10,7 @@ from edge.nets.eye_state import EyeStateNetwork
 from edge.sim import Person, Script, render
 from tools.measure.gaze import gaze_errors
 
-both_sets = pytest.mark.parametrize("models", ["default"])
+both_sets = pytest.mark.parametrize("models", ["default", "open"])
 
 
 def read(models, driver, lamp=0.0, beside=0j):

@@ -30,6 +30,12 @@ def test_a_copy_of_the_shipped_models_is_the_same_version(folder):
     assert models_version(str(folder)) == models_version()
 
 
+def test_the_open_set_shares_no_file_with_the_default():
+    for name in IN_A_SET:
+        assert model_path(name, "open").read_bytes() != model_path(name).read_bytes()
+    assert models_version("open") != models_version()
+
+
 def test_the_version_covers_the_fitted_decision(folder, monkeypatch):
     monkeypatch.setattr("edge.models.FOLDER", folder)
     versions = set()
