@@ -1,8 +1,9 @@
 """The benchmark: processor time a frame, all threads, beside MediaPipe on the same frames.
 
 Pictures are drawn or decoded beforehand, so decoding counts for neither, and so does neither's
-start: the first seconds of each clip are played but not timed. The service is the real Pi source
-on a fake camera, with its strobe, metering, journal, broker, serial line and buzzer.
+start: the first seconds of each clip are played but not timed. Waking up for a frame counts for
+both. A `monitor` row calls `Monitor.process`, as MediaPipe is called. The service is the real Pi
+source on a fake camera, with its strobe, metering, journal, broker, serial line and buzzer.
 """
 
 import argparse
@@ -21,21 +22,25 @@ import numpy as np
 
 from edge.capture.video import VideoFile
 from edge.frames import Frame
+from edge.monitor import warm_up
 from edge.sim import Person, Script, SimulatedCab
 from tools.data import BUILD, data_folder
 from tools.measure.delivery_rig import Mosquitto, SerialHost
 
 LEAD_IN_S = 4
-EVERY_NTH_CLIP = {"drives": 7, "trucks": 6}
-"""Of each set of real clips."""
+REAL = {"drives": ("drives/*.mp4", 9), "trucks": ("trucks/*.mp4", 7), "out": ("drives/p20_2.*", 1)}
+"""The clips, and which of them are played: every ninth, and so on. In the last, the driver bends
+out of view, and the search for a face makes it the costliest of the drives."""
 
 ROWS = {  # The scene, how it is played, and for how many seconds each clip is timed.
+    "infrared-monitor": ("infrared", "monitor", 10),
+    "drives-monitor": ("drives", "monitor", 3),
+    "trucks-monitor": ("trucks", "monitor", 3),
+    "out-of-view-monitor": ("out", "monitor", 4),
     "infrared-service": ("infrared", "service", 10),
     "infrared-loop": ("infrared", "paced", 10),
     "infrared-file": ("infrared", "file", 10),
-    "drives-loop": ("drives", "paced", 4),
-    "drives-file": ("drives", "file", 4),
-    "trucks-loop": ("trucks", "paced", 4),
+    "drives-file": ("drives", "file", 3),
     "empty-service": ("empty", "service", 4),
     "1920x1080-loop": ("1920x1080", "paced", 4),
     "alarm-service": ("alarm", "service", 4),
@@ -45,8 +50,9 @@ ROWS = {  # The scene, how it is played, and for how many seconds each clip is t
 
 def clips_of(scene: str) -> Iterator[Iterable[Frame]]:
     driver = Person().sways().blinks()
-    if scene in EVERY_NTH_CLIP:
-        for path in sorted((data_folder() / scene).glob("*.mp4"))[:: EVERY_NTH_CLIP[scene]]:
+    if scene in REAL:
+        pattern, step = REAL[scene]
+        for path in sorted(data_folder().glob(pattern))[::step]:
             with VideoFile(path) as video:
                 yield islice(video, 240)
     elif scene == "1920x1080":
@@ -79,7 +85,7 @@ def probe(python: str, module: str, job: str) -> dict[str, Any]:
 
 def measure(name: str, peer: str | None, folder: Path, ports: dict[str, str]) -> list[str]:
     scene, way, seconds = ROWS[name]
-    job = {"clips": stored(scene, folder), "fps": 30 if scene in EVERY_NTH_CLIP else 60}
+    job = {"clips": stored(scene, folder), "fps": 30 if scene in REAL else 60}
     job |= {"lead_in_s": LEAD_IN_S, "seconds": seconds, "paced": way != "file"}
     ours = probe(
         sys.executable, "tools.measure.speed_probe", json.dumps(job | ports | {"way": way})
@@ -104,10 +110,11 @@ def main() -> None:
     if not names:
         parser.error("no row has such a name")
     if not chosen.rows and not os.environ.get("LIDWATCH_DATA"):
-        names = [name for name in names if ROWS[name][0] not in EVERY_NTH_CLIP]
+        names = [name for name in names if ROWS[name][0] not in REAL]
     print("| Row | Mean ms | 99th ms | Face | Peak MB | MediaPipe ms | Face | Ratio | Worst clip |")
     print("|---" * 9 + "|")
     BUILD.mkdir(exist_ok=True)
+    warm_up()  # Compiling would count in the first row's memory.
     with (
         tempfile.TemporaryDirectory(dir=BUILD) as folder,
         Mosquitto(Path(folder)) as broker,

@@ -1,4 +1,4 @@
-"""lidwatch's side of the benchmark: the frame loop, with a stopwatch as its tap."""
+"""lidwatch's side of the benchmark: a monitor or the frame loop, with a stopwatch as its tap."""
 
 import json
 import os
@@ -16,6 +16,7 @@ import numpy as np
 
 from edge.events import Event
 from edge.frames import Frame, Light
+from edge.monitor import Monitor
 from edge.observations import Observation
 from edge.outputs.taps import Tap
 from edge.settings import Settings
@@ -61,6 +62,15 @@ def serve(frames: list[Frame], job: dict[str, Any]) -> Stopwatch:
     return stopwatch
 
 
+def monitor_alone(frames: list[Frame], job: dict[str, Any]) -> Stopwatch:
+    camera = PacedCamera(frames, job["lead_in_s"] + job["seconds"], job["lead_in_s"] - 0.2)
+    monitor, stopwatch = Monitor(), Stopwatch(camera, job["lead_in_s"])
+    for frame in camera:
+        events = monitor.process(frame)
+        stopwatch.see(frame, monitor.observation, events)
+    return stopwatch
+
+
 def loop(frames: list[Frame], job: dict[str, Any]) -> Stopwatch:
     """With the default outputs of a webcam or of a file, and no sound."""
     seconds = job["lead_in_s"] + job["seconds"]
@@ -79,7 +89,8 @@ def play(clip: str, job: dict[str, Any]) -> tuple[list[float], int, int]:
         shots = list(zip(pictures, map(Light, stored["lights"]), strict=True))
     shots += shots[-2:0:-1]  # Backwards, so that a short clip can repeat with no cut.
     frames = [Frame(pixels, n / job["fps"], n, light) for n, (pixels, light) in enumerate(shots)]
-    stopwatch = (loop if job["way"] in ("paced", "file") else serve)(frames, job)
+    player = {"monitor": monitor_alone, "paced": loop, "file": loop}.get(job["way"], serve)
+    stopwatch = player(frames, job)
     return (1000 * np.diff(stopwatch.marks)).tolist(), stopwatch.tracked, pictures.nbytes
 
 

@@ -1,6 +1,6 @@
-"""What clips, the live view and the recorder add to a frame's processor time.
+"""What clips, the live view and the recorder add to a frame's processor time, and what CAN takes.
 
-The frames are simulated, and come at the reference camera's pace. The browser is another process.
+The frames are simulated, at the reference camera's pace. The browser and the bus are processes.
 """
 
 import argparse
@@ -16,14 +16,34 @@ import msgspec
 from edge.outputs.taps import Tap
 from edge.outputs.video.recorder import Recorder
 from edge.settings import Settings
+from edge.settings.outputs import VehicleSettings
 from edge.sim import Person, Script, SimulatedCab
 from edge.unit.aim.live import LiveView
 from edge.unit.aim.server import AimServer
 from edge.unit.pipeline import Pipeline
+from edge.vehicle.can_bus import CanBus
+from edge.vehicle.readings import Vehicle
 from tools.fakes.paced_camera import BROWSER, PacedCamera
-from tools.measure.delivery_rig import killed_at_exit
+from tools.measure.delivery_rig import killed_at_exit, wait_until
 
 FPS = 60
+BUS = r"""import os, time
+for tick in range(round(100 * time.monotonic()), 10**12):  # Eight frames, of which one is a speed.
+    time.sleep(max(tick / 100 - time.monotonic(), 0))
+    os.write(1, b"T18FEF1008FF0050FFFFFFFFFF\r" + 7 * b"T0CF0030080123456789ABCDEF\r")"""
+
+
+def can_share(seconds: float) -> float:
+    """Of a core, for a serial adapter. Unlike SocketCAN, it leaves the filtering to lidwatch."""
+    (adapter, port), vehicle = os.openpty(), Vehicle(False)
+    bus = CanBus(VehicleSettings(can_interface="slcan", can_channel=os.ttyname(port)), vehicle)
+    with killed_at_exit(subprocess.Popen([sys.executable, "-c", BUS], stdout=adapter)):
+        wait_until(lambda: vehicle.state().speed_kmh == 80)
+        began = time.process_time()
+        time.sleep(seconds)
+        share = (time.process_time() - began) / seconds
+    bus.finish()
+    return share
 
 
 def main() -> None:
@@ -64,6 +84,7 @@ def main() -> None:
             print(f"Recording adds {measure(recorder) - plain:.2f} ms.")
     rate = recorder.size / recorder.frames * FPS / 1e6
     print(f"The recording takes {rate:.1f} MB/s; {recorder.dropped} frames were dropped.")
+    print(f"CAN at 800 frames a second takes {can_share(options.seconds):.2%} of a core.")
 
 
 if __name__ == "__main__":
