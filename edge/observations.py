@@ -4,6 +4,9 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+TURNED = {90: "sideways", 180: "upside_down", 270: "sideways"}
+"""The name of each `rotation` that is not upright."""
+
 
 class EyeState(StrEnum):
     OPEN = "open"

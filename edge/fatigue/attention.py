@@ -62,12 +62,11 @@ class AttentionRule:
 
         glances = self._glances
         unbroken = was_away and t - glances[-1].until <= limits.max_frame_gap_s + SLACK_S
+        back_s = limits.recovered_s if low else MOMENT_S  # Low lids are not back on the road.
         if unbroken:
             glances[-1].until = t
-        elif self._away_since is not None:
-            # Low lids are not back on the road, however the head points.
-            if t - glances[-1].until >= (limits.recovered_s if low else MOMENT_S):
-                self._come_back(t)
+        elif self._away_since is not None and t - glances[-1].until >= back_s:
+            self._come_back(t)
         if self.away:
             yaw, pitch = posture.head.yaw, posture.head.pitch
             aside = HYSTERESIS * limits.away_yaw_deg
@@ -98,7 +97,7 @@ class AttentionRule:
         if scanning:
             glances.clear()  # Looking left and right is looking at traffic.
         if scanning or self._away_since is None:
-            self._away_since = t - low.seen_s if low else t
+            self._away_since = t - min(low.seen_s, low.length_s) if low else t
         while glances and glances[0].until < t - situation.limits.glances_window_s:
             glances.popleft()
         glances.append(Glance(t, t, side))
@@ -124,11 +123,11 @@ class AttentionRule:
             return
         oldest = t - limits.glances_window_s
         total_s = sum(g.until - max(g.since, oldest) for g in self._glances if g.until > oldest)
-        if t - since >= limits.long_glance_s - SLACK_S:
-            evidence = self._evidence("long_glance", t - since, since)
-        elif overdue is not None:
+        if overdue is not None:
             since = overdue.since
             evidence = self._evidence("low_lids", t - since, since)
+        elif t - since >= limits.long_glance_s - SLACK_S:
+            evidence = self._evidence("long_glance", t - since, since)
         elif total_s >= limits.glances_s - SLACK_S:
             evidence = self._evidence("many_glances", total_s, oldest)
         else:

@@ -28,7 +28,10 @@ class ClosureRule:
         # The filter decides at first. After `sleep_s`, doubt only chooses between two sounds.
         sleeping = length_s >= limits.sleep_s and low.still
         stages = (
-            (MICROSLEEP, sleeping or low.asleep > 0.5),
+            (
+                MICROSLEEP,
+                sleeping or (low.asleep > 0.5 and low.shut_s + SLACK_S >= limits.microsleep_s),
+            ),
             (SLEEP, sleeping),
             (UNRESPONSIVE, sleeping and length_s >= limits.unresponsive_s),
         )

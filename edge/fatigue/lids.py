@@ -86,15 +86,17 @@ class Lids:
             other = left
         apart = one is not left or other is not right
         if one.weight and one.blinks_missed < LONE_BLINKS:
-            # Lids move together, unless each is sure of a wink. One open eye is awake.
+            # One open eye is awake. But pictures mislead, so there each must be sure of a wink.
             opener = min(one.odds * min(one.weight, 1), other.odds * min(other.weight, 1))
-            if opener <= -SURE and max(one.odds, other.odds) >= SURE:
+            exact = eyes[0].odds is None is eyes[1].odds
+            only_gaps = exact and CLOSED not in (eyes[0].state, eyes[1].state)
+            if only_gaps or (opener <= -SURE and max(one.odds, other.odds) >= SURE):
                 odds, apart = opener, True
             else:
                 odds = (one.weight * one.odds + other.weight * other.odds) / (
                     one.weight + other.weight
                 )
-            self.odds, self.state = odds, _state(odds, eyes[0].odds is None is eyes[1].odds)
+            self.odds, self.state = odds, _state(odds, exact)
             self.openness = (one.openness + other.openness) / 2
             self.widest = max(one.openness, other.openness)
         return (

@@ -51,7 +51,8 @@ class Policy:
         self._reports: tuple[EyeReport, ...] = ()
         self._gaze: tuple[float, float] | None = None
         self._fault: str | None = None
-        self._ignition_wrong_s = self._empty_s = 0.0
+        self._plainly_open: tuple[Eye, ...] | None = None
+        self._ignition_wrong_s = self._empty_s = self._unlearnt_s = 0.0
         self._begin_trip()
 
     def set_limits(self, limits: FatigueSettings) -> None:
@@ -229,8 +230,7 @@ class Policy:
         self.states = StateFilter(self._situation, self._model)
         self._closure = ClosureRule(self._situation, self._alerts)
         self._visibility = VisibilityRule(self._situation, self._alerts)
-        self._tick_due = NEVER
-        self._gaze = None
+        self._tick_due, self._gaze, self.alarming = NEVER, None, False
         self._meet_driver(0.0)
 
     def _meet_driver(self, t: float) -> None:
@@ -242,12 +242,11 @@ class Policy:
         self._attention: AttentionRule = AttentionRule(situation, alerts, self._posture)
         self.drowsiness = DrowsinessRule(situation, alerts)
         self._calm, self._empty_s, self._unlearnt_s = not self._forgetting, 0.0, 0.0
-        self._plainly_open: tuple[Eye, ...] | None = None
+        self._plainly_open = None
 
     def _end_trip(self, t: float) -> None:
         self._note_yawn(self.states.end_gape())
         self._closure.end(t)
-        self.alarming = False
         self._alerts.end(t, *(kind for kind in reversed(self._alerts.live) if kind != FAULT))
         self._begin_trip()
 

@@ -21,7 +21,8 @@ from edge.observations import HeadPose, Mouth, Observation
 ERROR_LASTS_S = 0.13  # frames closer together repeat one error, so each counts for less
 ENDINGS_PER_S = 0.05  # of a spell that is a second old; it goes with the inverse square of its age
 SIGNS_FADE_S = 1.5
-BUSY = 1.4  # a mean `face_change` that shaking and shadows do not give a still face
+PLAIN = 1.5  # the lids' log odds under which a spell's time counts only in part
+BUSY = 1.3  # a mean `face_change` that shaking and shadows do not give a still face
 
 # The gap between the lips, in eye distances. Speech stays under the second.
 AJAR, WIDE = 0.2, 0.38
@@ -34,7 +35,7 @@ class Signs(NamedTuple):
     """What tells a sleep from a look down. All but `age` and `lids` speak against sleep."""
 
     age: float
-    """It counts as far as the lids look shut."""
+    """It counts as far as the lids look shut and no other sign speaks against sleep."""
     busy: float
     """The face changes as only speech or a yawn makes it."""
     lids: float
@@ -46,9 +47,12 @@ class Signs(NamedTuple):
     unlike_blinks: float
 
     @property
+    def stirring(self) -> float:
+        return self.face_change + self.grinning
+
+    @property
     def activity(self) -> float:
-        """What only a waking face does."""
-        return self.face_change + self.grinning + self.looking_down
+        return self.stirring + self.looking_down + self.head_down
 
 
 class SleepModel(NamedTuple):
@@ -131,6 +135,11 @@ class LowLids(Spell):
         """The probability, from its duration alone."""
         return min(self.seen_s / BLINK_S + self.slumped, 1.0) ** 2
 
+    @property
+    def shut_s(self) -> float:
+        """Its length, as far as the lids look shut."""
+        return self.length_s * _ramp(self.signs.lids * SURE / PLAIN)
+
 
 class Gape(Spell):
     wide_s = grinning_s = 0.0
@@ -182,7 +191,7 @@ class StateFilter:
             min(max(odds / SURE, -1.0), 2.0),
             max(seen.face_change or 0.0, 0.0) + lips,
             unsure * self.laughing,
-            unsure * 2 * _ramp(left.looking_down + right.looking_down),
+            unsure * 2 * _ramp(2 * (left.looking_down + right.looking_down)),
             unsure * _ramp(-posture.head.pitch / DROP_DEG),
             unsure * _ramp(abs(posture.head.yaw) / TILT_DEG),
             unsure * _ramp((blink - odds) / SURE - 0.5),
@@ -191,12 +200,16 @@ class StateFilter:
     def _weigh(self, low: LowLids, dt: float, frame: tuple[float, ...]) -> None:
         model, share = self._model, _ramp(dt / min(low.length_s + dt or 1.0, SIGNS_FADE_S))
         means = [old + share * (new - old) for old, new in zip(low.signs[2:], frame, strict=True)]
-        age = _ramp((low.length_s - 1) / (BLINK_S - TICK_S)) * sqrt(_ramp(means[0]))
-        # A yawn moves the face more slowly than speech does.
-        busy = _ramp(2 * (means[1] * (1 + self.yawning) - BUSY))
+        # A yawn moves the face more slowly than speech does, and a pause in either is no rest.
+        busy = _ramp(max(4 * (means[1] * (1 + low.yawned) - BUSY), low.signs.busy - 3 * share))
+        unopposed = sqrt(_ramp(means[0])) * _ramp(1 - max(busy, *means[2:]) ** 2)
+        age = _ramp((low.length_s - 1) / (BLINK_S - TICK_S)) * unopposed
         low.signs = Signs(age, busy, *means)
         low.asleep = probability(model.bias + sum(map(mul, model.weights, low.signs)))
-        low.still = low.signs.activity < model.still_under or low.asleep > 0.5
+        # However like a look down it seems, a face that does not stir is asleep in the end.
+        too_long = low.length_s + SLACK_S >= self._situation.limits.unresponsive_s
+        activity = low.signs.stirring if too_long else low.signs.activity
+        low.still = activity < model.still_under or low.asleep > 0.5
 
     def _pass_time(
         self, low: LowLids, t: float, dt: float, head_in_view: bool, posture: Posture
@@ -206,6 +219,7 @@ class StateFilter:
         if low.dropped and not (low.yawned and posture.ahead):
             whole_s = t - low.since
             low.length_s = max(low.length_s, low.seen_s + (whole_s - low.seen_s) * low.no_blink)
+            low.still = low.still or low.hidden_s > limits.unresponsive_s  # Signs grow old.
         if head_in_view:
             turned = low.stirred or abs(posture.head.yaw) >= TILT_DEG
             low.stirred = turned and low.hidden_s > limits.recovered_s

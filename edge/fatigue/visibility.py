@@ -7,12 +7,11 @@ from edge.fatigue.alerts import Alerts
 from edge.fatigue.baseline import ALIKE
 from edge.fatigue.lids import OPEN, SURE, UNKNOWN, Lids
 from edge.fatigue.situation import SLACK_S, Situation
-from edge.observations import Eye, Impairment, Observation, View
+from edge.observations import TURNED, Eye, Impairment, Observation, View
 
 BLOCKED, UNSEEN, CLEAR = AlertKind.CAMERA_BLOCKED, AlertKind.DRIVER_UNSEEN, View.CLEAR
 GOOD, NO_FACE, ONE_EYE, NEEDS_SEAT = "good", "no_face", "one_eye_hidden", "seat_region_needed"
 LOW_LIDS, SQUEEZED = "low_lids", Impairment.SQUEEZED
-ROTATIONS = {0: GOOD, 90: "sideways", 180: "upside_down", 270: "sideways"}
 # These do not come and go from frame to frame, so the readings in between are strays.
 LASTING = ("sunglasses", "too_dark", "too_small", "out_of_focus")
 
@@ -179,7 +178,7 @@ def _verdict(seen: Observation) -> str:
         return NEEDS_SEAT
     if UNKNOWN in (seen.eyes[0].state, seen.eyes[1].state) and _impairment(seen.eyes) != seen.flaw:
         return ONE_EYE  # Whatever covers half a lens is dark and blurred too.
-    return seen.flaw.value if seen.flaw else ROTATIONS[seen.rotation]
+    return seen.flaw.value if seen.flaw else TURNED.get(seen.rotation, GOOD)
 
 
 def _impairment(eyes: tuple[Eye, ...]) -> str:

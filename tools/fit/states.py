@@ -17,6 +17,7 @@ import numpy as np
 
 from edge.fatigue import Policy
 from edge.fatigue.judge import Judge
+from edge.fatigue.lids import SURE
 from edge.fatigue.situation import TICK_S
 from edge.fatigue.states import Signs, SleepModel
 from edge.feedback import VehicleState
@@ -25,6 +26,7 @@ from edge.office.evaluate import rules
 from edge.settings import Settings
 from tools.data import BUILD
 from tools.scoreboard import parts, videos, watchers
+from tools.scoreboard.cab import WORSE
 from tools.scoreboard.grafts import AWAKE_S
 from tools.scoreboard.trials import Trial
 
@@ -48,10 +50,11 @@ class Example(NamedTuple):
 
 
 def is_asleep(trial: Trial, t: float) -> bool | None:
-    """None where either answer is right: in a yawn, behind a busy mouth, or by an unsure label."""
+    """None where either answer is right: in a yawn, a busy face or a bad picture, or if unsure."""
     if ":" in trial.way:
         grafted = "asleep" in trial.way and t > AWAKE_S
-        return None if grafted and trial.way.startswith("busy") else grafted
+        excused = trial.way.startswith("busy") or trial.way.endswith(tuple(WORSE))
+        return None if grafted and excused else grafted
     labels = videos.labels(trial.file)
     if not rules.near(t, labels.possible("shut", "yawn")):
         return False
@@ -96,7 +99,8 @@ def fit(spells: list[Example]) -> SleepModel:
     at_once = np.quantile([row[0] @ w[:-1] for row in sleepers], 1 - AT_ONCE_SHARE)
     last, age = np.array([row[-1] for row in sleepers]), Signs._fields.index("age")
     needed = (at_once - last @ w[:-1]) / last[:, age].clip(1e-3)
-    w[age] = max(np.quantile(needed, ON_TIME_SHARE), 0.0)
+    # Waiting proves no more than one sure frame, or a few unreadable sleepers would set the bar.
+    w[age] = np.quantile(needed, ON_TIME_SHARE).clip(0, SURE)
     still = np.quantile([Signs(*row[-1]).activity for row in sleepers], STILL_SHARE)
     return SleepModel(w[:-1].round(2).tolist(), *np.round([-at_once, still], 2).tolist())
 
