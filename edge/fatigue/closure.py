@@ -27,11 +27,9 @@ class ClosureRule:
             return
         # The filter decides at first. After `sleep_s`, doubt only chooses between two sounds.
         sleeping = length_s >= limits.sleep_s and low.still
+        dozing = low.asleep > 0.5 and low.shut_s + SLACK_S >= limits.microsleep_s
         stages = (
-            (
-                MICROSLEEP,
-                sleeping or (low.asleep > 0.5 and low.shut_s + SLACK_S >= limits.microsleep_s),
-            ),
+            (MICROSLEEP, sleeping or dozing),
             (SLEEP, sleeping),
             (UNRESPONSIVE, sleeping and length_s >= limits.unresponsive_s),
         )
@@ -50,8 +48,7 @@ class ClosureRule:
 
     def _evidence(self, low: LowLids) -> Evidence:
         evidence: Evidence = {"closed_s": round(low.seen_s, 2), "unseen_s": round(low.unseen_s, 2)}
-        # No yawn keeps the eyes shut through two warnings: that is a sleeper's open mouth.
-        if low.yawned and low.length_s + SLACK_S < self._situation.limits.unresponsive_s:
+        if low.yawned:
             return {"cause": "yawn", **evidence}
         if low.slumped or low.dropped:
             cause = "head_slumped" if low.slumped else "nod"

@@ -8,7 +8,6 @@ from edge.fatigue.states import SleepModel
 from edge.feedback import VehicleState
 from edge.observations import Observation
 from edge.settings import Settings
-from edge.settings.fatigue import FatigueSettings
 
 NOTHING_KNOWN = VehicleState()
 ALL_TIMED, TIMED_EVERY = 300, 7  # frames: the clock is a system call, and a twentieth of a frame
@@ -22,10 +21,6 @@ class Judge:
         self._processor_s = 0.0
         self.timed_for = 1
         """How many frames the next one's processor time stands for. At 0 it need not be timed."""
-
-    def set_limits(self, settings: FatigueSettings) -> None:
-        """New times and speeds, from the next frame on. Live alerts and what was learnt stay."""
-        self.policy.set_limits(settings)
 
     def judge(self, observation: Observation, vehicle: VehicleState, began: float) -> list[Event]:
         """`began` is the thread's processor time at which work on this frame started."""

@@ -56,6 +56,7 @@ class Policy:
         self._begin_trip()
 
     def set_limits(self, limits: FatigueSettings) -> None:
+        """New times and speeds, from the next frame on. Live alerts and what was learnt stay."""
         self._follow(self._t or 0.0, limits, self._situation.vehicle)
 
     def observe(self, seen: Observation, vehicle: VehicleState) -> list[Event]:
@@ -258,7 +259,8 @@ class Policy:
         else:
             state = "unknown" if lost else "attentive"
             head_in_view = t - self._head_at < self._situation.limits.recovered_s
-            watching = "eyes" if not lost else "head" if head_in_view else "nothing"
+            in_sight = not lost or self._lids.state is CLOSED
+            watching = "eyes" if in_sight else "head" if head_in_view else "nothing"
             picture = self._visibility.picture if seen.gap_in_eye_distances else None
         return Status(
             t=round(t, 3),

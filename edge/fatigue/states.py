@@ -127,8 +127,7 @@ class LowLids(Spell):
         """The face is still, or stirs too little to outweigh the other signs of sleep."""
         self.dropped = self.yawned = self.slumped = False
         """The last is a head that hangs with the lids never seen."""
-        self.stirred = False
-        self.answered_s = 0.0
+        self.stirred, self.answered_s = False, 0.0
 
     @property
     def no_blink(self) -> float:
@@ -171,7 +170,9 @@ class StateFilter:
         if seen.head is not None:
             low.upright = low.upright or seen.head
             low.dropped = not posture.ahead if low.slumped else posture.has_dropped(low.upright)
-        low.yawned = low.yawned or self.yawning
+        # No yawn keeps the eyes shut through two warnings: that is a sleeper's open mouth.
+        brief = t - low.since + SLACK_S < self._situation.limits.unresponsive_s
+        low.yawned = brief and (low.yawned or self.yawning)
         if lids.odds is None:
             self._pass_time(low, t, dt, seen.head is not None, posture)
         else:

@@ -169,7 +169,7 @@ def _plainly_open(lids: Lids, seen: Observation) -> bool:
 def _is_a_guess(lids: Lids, left: Eye, right: Eye) -> bool:
     """In a flawed picture, a smear can pass for one faintly open eye."""
     lone = right if left.state is UNKNOWN else left if right.state is UNKNOWN else None
-    return lone is not None and lids.state is OPEN and (lone.odds or 0.0) > -SURE
+    return lone is not None and lids.state is OPEN and (lone.odds or -SURE) > -SURE
 
 
 def _verdict(seen: Observation) -> str:

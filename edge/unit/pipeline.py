@@ -221,7 +221,7 @@ class Pipeline:
 
     def _follow_the_office(self) -> None:
         if self._outputs and (changed := self._outputs.new_settings()):
-            self._judge.set_limits(changed.fatigue)
+            self._judge.policy.set_limits(changed.fatigue)
             if self._alarm:
                 self._alarm.set_volume(changed.speaker.volume)
 

@@ -72,13 +72,14 @@ def test_the_fields_of_an_interlaced_picture_are_never_mixed():
     assert (Stretch.to_square(0.5, Light.INTERLACED).apply(fields) == fields[:, :64]).all()
 
 
-def test_locate_follows_the_setting(nap, tmp_path, monkeypatch):
+def test_locate_follows_the_setting(nap, tmp_path):
     with VideoFile(nap) as video:
         whole = next(iter(video)).pixels
-    monkeypatch.setattr(locate, "_print", (lines := []).append)
+    lines = []
     for width in (480, 240):
         (config := tmp_path / "a.toml").write_text(f"pixel_aspect = {480 / width}")
         cv2.imwrite(still := str(tmp_path / "a.png"), cv2.resize(whole, (width, 360)))
-        CliRunner().invoke(locate.command, [still, "--config", str(config)])
-    before, after = ([eye.x for eye in line["faces"][0]["eyes"]] for line in lines)
+        result = CliRunner().invoke(locate.command, [still, "--config", str(config)])
+        lines.append(json.loads(result.stdout))
+    before, after = ([eye["x"] for eye in line["faces"][0]["eyes"]] for line in lines)
     assert after == pytest.approx([x / 2 for x in before], abs=1.5)

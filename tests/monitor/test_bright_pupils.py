@@ -50,7 +50,7 @@ def test_narrow_eyes_with_bright_pupils_are_open_in_every_frame():
 def test_narrow_open_eyes_with_bright_pupils_never_alarm(switch_off):
     """Narrow eyes squint into headlights for 3 s, and leave a slit of under 2 mm."""
     driver = Person(open_gap=0.05, look=2, eye_distance=110, pupil_return=0.7)
-    script = Script(5, driver.droops(1, 3, openness=0.52))
+    script = Script(5, driver.droops(1, 3, openness=0.46))
     assert drive(script, size=(480, 300)).alerts == {}
     switch_off()
     assert "microsleep" in drive(script, size=(480, 300)).alerts

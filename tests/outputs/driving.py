@@ -31,7 +31,7 @@ class Cab:
         alerts = []
         for _ in range(round(seconds * self._fps)):
             if changed := self.outputs.new_settings():
-                self._judge.set_limits(changed.fatigue)
+                self._judge.policy.set_limits(changed.fatigue)
             t = self._index / self._fps
             shown = "shut" if eyes == "open" and 2 <= t % 4 < 2.15 else eyes
             seen = Observation(t, self._index, Mode.VISIBLE, EYES[shown])

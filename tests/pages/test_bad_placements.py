@@ -92,7 +92,7 @@ def unread(x, why):
     return Eye(x, 170, EyeState.UNKNOWN, None, impairment=why)
 
 
-LEFT, RIGHT = (Eye(x, 170, EyeState.OPEN, 0.14, 0.01) for x in (280, 360))
+LEFT, RIGHT = (Eye(x, 170, EyeState.OPEN, 0.14, odds=-4.6) for x in (280, 360))
 SEEN = {
     "Well aimed": {"eyes": (LEFT, RIGHT)},
     "One eye hidden": {"eyes": (unread(280, Impairment.EYES_HIDDEN), RIGHT)},
