@@ -11,9 +11,9 @@ BLINK_SPAN_S = 0.25  # from a blink's bottom to open lids, either way
 BLINK_SHARE, BLINK_NOISE_RATIO = 0.62, 8.0
 WIDE_QUANTILE = 0.99  # the eyes may be shut for nearly all of a trace
 WILD_S, WILD_IN_S = 1.0, 20.0  # in a file this long, a level that lasts less is not the open one
-SHUT_QUANTILE = 0.002
+SHUT_QUANTILE, BOTTOM_SHARE = 0.002, 0.2  # of all rows, and of those inside blinks
 SHUT_LEVELS = (0.17, 0.6)  # of the open gap: lower reads as shut anyway, and higher is not shut
-SHUT_SHARE, WILD_SHARE = 0.25, 2.0
+LAPSE_SHARE, SHUT_SHARE, WILD_SHARE = 0.1, 0.25, 2.0
 SETTLING_S, WILD_START_S = 2.0, 5.0
 ABSENT_S, OTHER_EYES_SHARE = 30.0, 0.7  # together, the evidence of a new driver
 
@@ -40,7 +40,12 @@ def shut_gap(times: np.ndarray, gaps: np.ndarray) -> float:
     around = _around_blinks(widest, step_s)
     if not len(around):
         return 0.0
-    lowest = float(np.quantile(widest, min(SHUT_QUANTILE, 0.2 * len(around) / len(widest))))
+    bottoms = BOTTOM_SHARE * len(around) / len(widest)
+    zeros = widest < LAPSE_SHARE * np.median(around)
+    # Zeros that two blinks do not reach are a tracker's lapse.
+    if zeros.mean() < bottoms and np.count_nonzero(np.diff(zeros)) <= 2:
+        widest = widest[~zeros]
+    lowest = float(np.quantile(widest, min(SHUT_QUANTILE, bottoms)))
     return lowest if SHUT_LEVELS[0] < lowest / np.median(around) < SHUT_LEVELS[1] else 0.0
 
 

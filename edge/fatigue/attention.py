@@ -125,7 +125,7 @@ class AttentionRule:
         total_s = sum(g.until - max(g.since, oldest) for g in self._glances if g.until > oldest)
         if overdue is not None:
             since = overdue.since
-            evidence = self._evidence("low_lids", t - since, since)
+            evidence = self._evidence("yawn" if overdue.yawned else "low_lids", t - since, since)
         elif t - since >= limits.long_glance_s - SLACK_S:
             evidence = self._evidence("long_glance", t - since, since)
         elif total_s >= limits.glances_s - SLACK_S:

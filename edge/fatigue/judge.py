@@ -17,7 +17,6 @@ class Judge:
     def __init__(self, settings: Settings, model: SleepModel | None = None) -> None:
         self.policy = Policy(settings.fatigue, settings.privacy.withhold_muted, model)
         self.frames = 0
-        self._t = 0.0
         self._processor_s = 0.0
         self.timed_for = 1
         """How many frames the next one's processor time stands for. At 0 it need not be timed."""
@@ -26,7 +25,6 @@ class Judge:
         """`began` is the thread's processor time at which work on this frame started."""
         events = self.policy.observe(observation, vehicle)
         self.frames += 1
-        self._t = observation.t
         if self.timed_for:
             self._processor_s += self.timed_for * (time.thread_time() - began)
         if self.frames > ALL_TIMED:
@@ -35,9 +33,12 @@ class Judge:
 
     def hardware_fault(self, cause: str | None) -> list[Event]:
         """Starts `hardware_fault`, or ends it if there is no cause."""
-        return self.policy.hardware_fault(self._t, cause)
+        return self.policy.hardware_fault(self.policy.t, cause)
 
     def finish(self) -> list[Event]:
         """Ends every live alert; the last event is the summary."""
         mean_ms = round(1000 * self._processor_s / self.frames, 4) if self.frames else None
-        return [*self.policy.finish(), Summary(round(self._t, 3), self.frames, mean_ms)]
+        return [
+            *self.policy.finish(),
+            Summary(round(self.policy.t, 3), self.frames, mean_ms),
+        ]

@@ -90,12 +90,12 @@ class Lids:
             opener = min(one.odds * min(one.weight, 1), other.odds * min(other.weight, 1))
             exact = eyes[0].odds is None is eyes[1].odds
             only_gaps = exact and CLOSED not in (eyes[0].state, eyes[1].state)
-            if only_gaps or (opener <= -SURE and max(one.odds, other.odds) >= SURE):
+            wink = opener <= -SURE and max(one.odds, other.odds) >= SURE
+            if wink or (only_gaps and abs(one.odds - other.odds) >= SURE):
                 odds, apart = opener, True
             else:
-                odds = (one.weight * one.odds + other.weight * other.odds) / (
-                    one.weight + other.weight
-                )
+                share = one.weight / (one.weight + other.weight)
+                odds = share * one.odds + (1 - share) * other.odds
             self.odds, self.state = odds, _state(odds, exact)
             self.openness = (one.openness + other.openness) / 2
             self.widest = max(one.openness, other.openness)

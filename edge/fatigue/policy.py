@@ -44,9 +44,8 @@ class Policy:
         self._events: list[Event] = []
         self._alerts = Alerts(self._situation, self._events)
         self._forget_slow, self._forgetting = forget_slow, False
-        self._t: float | None = None
-        self._status_due = 0.0
-        self._tick_due = self._ticked_at = self._head_at = NEVER
+        self.t = 0.0
+        self._status_due = self._tick_due = self._ticked_at = self._head_at = NEVER
         self._driver = 0
         self._reports: tuple[EyeReport, ...] = ()
         self._gaze: tuple[float, float] | None = None
@@ -57,16 +56,13 @@ class Policy:
 
     def set_limits(self, limits: FatigueSettings) -> None:
         """New times and speeds, from the next frame on. Live alerts and what was learnt stay."""
-        self._follow(self._t or 0.0, limits, self._situation.vehicle)
+        self._follow(self.t, limits, self._situation.vehicle)
 
     def observe(self, seen: Observation, vehicle: VehicleState) -> list[Event]:
         """The frame's own event first, then any blink, yawn, alerts and status."""
-        t = seen.t
-        if self._t is None:
+        t, dt, self.t = seen.t, seen.t - self.t, seen.t
+        if self._status_due is NEVER:
             dt, self._status_due = SLACK_S, floor(t + SLACK_S) + 1
-        else:
-            dt = t - self._t
-        self._t = t
 
         if vehicle is not self._situation.vehicle:
             if in_standby(vehicle) != self.standby:
@@ -95,7 +91,7 @@ class Policy:
 
     def finish(self) -> list[Event]:
         """Ends every live alert."""
-        t = max([self._t or 0.0, *(alert.since for alert in self._alerts.live.values())])
+        t = max([self.t, *(alert.since for alert in self._alerts.live.values())])
         self._end_trip(t)
         self._alerts.end(t, FAULT)
         return self._take_events()

@@ -149,10 +149,9 @@ class StateFilter:
     def __init__(self, situation: Situation, model: SleepModel | None = None) -> None:
         self.low: LowLids | None = None
         self.gape: Gape | None = None
-        self.laughing = False
+        self.laughing = self._watched_down = False
         self._situation, self._model = situation, model or shipped_model()
-        self._hanging_s, self._watched_down = 0.0, False
-        self._resting_mouth = self._opening = self._lips_move = 0.0
+        self._hanging_s = self._resting_mouth = self._opening = self._lips_move = 0.0
 
     @property
     def yawning(self) -> bool:
@@ -164,19 +163,22 @@ class StateFilter:
     ) -> None:
         """For each frame with low lids, or in a spell of them. `blink` is a blink's usual odds."""
         low = self.low = self.low or LowLids(t, seen.head)
-        if not low.lasts(t, dt, lids.odds):
+        limits = self._situation.limits
+        odds = None if lids.state is UNKNOWN and low.length_s >= limits.sleep_s else lids.odds
+        if not low.lasts(t, dt, odds):
             self.low = None
             return
-        if seen.head is not None:
+        # A dip of the head long after the lids were last seen is no nod of theirs.
+        if seen.head is not None and (low.dropped or low.hidden_s <= limits.sleep_s):
             low.upright = low.upright or seen.head
             low.dropped = not posture.ahead if low.slumped else posture.has_dropped(low.upright)
         # No yawn keeps the eyes shut through two warnings: that is a sleeper's open mouth.
-        brief = t - low.since + SLACK_S < self._situation.limits.unresponsive_s
+        brief = t - low.since + SLACK_S < limits.unresponsive_s
         low.yawned = brief and (low.yawned or self.yawning)
-        if lids.odds is None:
+        if odds is None:
             self._pass_time(low, t, dt, seen.head is not None, posture)
         else:
-            self._weigh(low, dt, self._measure(seen, lids.odds, posture, blink))
+            self._weigh(low, dt, self._measure(seen, odds, posture, blink))
 
     def _measure(
         self, seen: Observation, odds: float, posture: Posture, blink: float
@@ -226,7 +228,7 @@ class StateFilter:
             low.stirred = turned and low.hidden_s > limits.recovered_s
             back = (low.stirred or low.slumped) and posture.ahead and not low.dropped
             low.answered_s = low.answered_s + dt if back else 0.0
-        only_a_blink = low.no_blink < 0.5 and low.length_s < limits.microsleep_s
+        only_a_blink = low.seen_s < BLINK_S and low.length_s < limits.microsleep_s
         if (
             low.answered_s >= limits.recovered_s
             or (only_a_blink and low.hidden_s > limits.sleep_s)

@@ -6,7 +6,7 @@ from edge.events import AlertKind
 from edge.fatigue.alerts import Alerts
 from edge.fatigue.baseline import ALIKE
 from edge.fatigue.lids import OPEN, SURE, UNKNOWN, Lids
-from edge.fatigue.situation import SLACK_S, Situation
+from edge.fatigue.situation import NEVER, SLACK_S, Situation
 from edge.observations import TURNED, Eye, Impairment, Observation, View
 
 BLOCKED, UNSEEN, CLEAR = AlertKind.CAMERA_BLOCKED, AlertKind.DRIVER_UNSEEN, View.CLEAR
@@ -56,7 +56,7 @@ class VisibilityRule:
         self._causes_s: defaultdict[str, float] = defaultdict(float)
         self._cause, self._unread_s = NO_FACE, 0.0
         self._rested_at, self._rested_s = 0j, 0.0
-        self._needs_seat = False
+        self._needs_seat, self._low_at = False, NEVER
 
     @property
     def lost(self) -> bool:
@@ -123,6 +123,7 @@ class VisibilityRule:
     ) -> None:
         blocked, unseen, alerts = self._blocked, self._unseen, self._alerts
         limits, most_s = self._situation.limits, self._situation.limits.driver_unseen_s
+        self._low_at = t if last_low else self._low_at
         blocked.step(t, dt, bad_view, limits.camera_blocked_s, limits.recovered_s)
         unseen.step(t, dt, cause is not None, most_s, limits.recovered_s)
         if cause is not None:
@@ -136,8 +137,7 @@ class VisibilityRule:
             self._in_deficit = self._deficit_s > (0 if self._in_deficit else most_s - SLACK_S)
         if not (unseen.faulty_s or self._deficit_s):
             self._causes_s.clear()
-        self.troubled = bool(unseen.faulty_s or self._deficit_s or blocked.faulty_s)
-        self.troubled |= self._needs_seat
+        self.troubled = any((unseen.faulty_s, self._deficit_s, blocked.faulty_s, self._needs_seat))
         if blocked.active:
             # The camera is to blame, so the driver is not.
             alerts.end(t, UNSEEN)
@@ -145,7 +145,7 @@ class VisibilityRule:
             return
         alerts.end(t, BLOCKED)
         live, lost = alerts.live.get(UNSEEN), unseen.active or self._in_deficit
-        level = 2 if last_low and lost else None
+        level = 2 if lost and t - self._low_at < limits.sleep_s else None
         if not (lost or self._needs_seat):
             if live is not None:  # The next spell has causes of its own.
                 alerts.end(t, UNSEEN)

@@ -179,6 +179,12 @@ def test_blinks_show_the_shut_level_of_an_eye_aspect_ratio(tmp_path, shut, blink
     assert ("sleep", 4 * blinks_before + 4) in starts(events)
 
 
+def test_a_trackers_lapse_to_zero_does_not_hide_the_shut_level(tmp_path):
+    blinks = [(0.3, 3.8), (0.12, 0.2)] * 10
+    story = [*blinks, (0.3, 1), (0, 0.3), (0.3, 0.7), *blinks, (0.3, 1), (0.12, 15), *blinks]
+    assert ("sleep", 86) in starts(events_of(tmp_path / "a.csv", story))
+
+
 def test_a_look_down_is_not_taken_for_the_shut_level(tmp_path):
     for awake in ([(5, 20)], [(5, 3.8), (0.2, 0.2)] * 5):
         assert starts(events_of(tmp_path / "a.csv", [*awake, (1.9, 4), *awake])) == []

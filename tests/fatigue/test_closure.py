@@ -1,3 +1,4 @@
+import random
 from dataclasses import replace
 
 import pytest
@@ -187,6 +188,34 @@ def test_eyes_that_were_last_seen_low_make_driver_unseen_urgent(drive):
         ("driver_unseen", 2),
         ("driver_unseen", None),
     ]
+
+
+def test_lids_that_are_neither_shut_nor_open_do_not_end_a_sleep():
+    drive = Drive(30, network=True).awake(22).see(SHUT, 7).see(lids(0.35, shut=0.45), 30)
+    assert "unresponsive" in drive.kinds
+    assert drive.alerts(phase="end") == []
+    assert drive.see(AWAKE, 1).ends("unresponsive") == [about(59.2)]
+
+
+@pytest.mark.parametrize("shut_s", [0.4, 0.7])
+def test_a_dip_of_the_head_long_after_a_slow_blink_is_no_nod(drive, shut_s):
+    drive.awake(22).see(SHUT, shut_s).see(EYES_HIDDEN, 4.5).see(lids(None, pitch=-13), 0.4)
+    assert not drive.see(AWAKE, 2).kinds & CLOSURES
+
+
+def test_lids_that_hover_in_doubt_do_not_make_the_fault_flap():
+    drive = Drive(30, network=True).awake(22)
+    drive.repeat(20, (lids(0.3, shut=0.6), 0.4), (lids(0.35, shut=0.35), 0.6))
+    assert 1 <= len(drive.alerts("driver_unseen")) <= 3
+    assert drive.alerts("driver_unseen")[-1].level == 2
+
+
+def test_noise_in_a_trace_does_not_hide_lids_that_sink_slowly():
+    drive, noise = Drive(30).see(AWAKE, 5), random.Random(1)
+    for frame in range(75 * 30):
+        openness = max(1 - 0.8 * frame / 1800, 0.2)
+        drive.see(Look(*(abs(noise.gauss(openness, 0.06)) for _ in "lr")), 1 / 30)
+    assert 60 < drive.starts("sleep")[0] < 70
 
 
 def test_a_longer_covering_does_not_count_as_shut(drive):

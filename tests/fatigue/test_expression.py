@@ -56,6 +56,13 @@ def test_a_still_face_alarms_on_time_though_the_lips_parted_first(drive, mouth):
     assert drive.starts("microsleep") == [about(6.2)]
 
 
+def test_the_warning_for_a_long_yawn_says_that_it_is_one(drive):
+    drive.see(AWAKE, 5).see(lids(0.1, shut=0.9, mouth=0.7, busy=True), 4).see(AWAKE, 1)
+    assert [(a.kind, a.evidence["cause"]) for a in drive.alerts(phase="start")] == [
+        ("distracted", "yawn")
+    ]
+
+
 def test_an_alarm_in_a_yawn_says_so_until_it_is_too_long_for_one(drive):
     drive.see(AWAKE, 5).see(GAPING, 0.5).see(lids(0, mouth=0.55), 14).see(AWAKE, 1)
     assert [(alert.kind, alert.evidence["cause"]) for alert in drive.alerts(phase="start")] == [
