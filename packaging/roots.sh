@@ -35,7 +35,8 @@ make_root() {
     [[ $2 == "$own_arch" ]] || need qemu-user-static arch-test
     discard "$root.new"
     # It mounts this machine's /dev/shm and /sys. If it is killed, `rm` must not find them there.
-    unshare --mount mmdebstrap --variant=apt --arch="$2" --include=passwd,python3-numpy "$1" "$root.new"
+    unshare --mount mmdebstrap --variant=apt --arch="$2" --include=mount,passwd,python3-numpy \
+        "$1" "$root.new"
     mv "$root.new" "$root"
 }
 
