@@ -28,22 +28,17 @@ class ClosureRule:
         # The filter decides at first. After `sleep_s`, doubt only chooses between two sounds.
         sleeping = length_s >= limits.sleep_s and low.still
         dozing = low.asleep > 0.5 and low.shut_s + SLACK_S >= limits.microsleep_s
-        stages = (
-            (MICROSLEEP, sleeping or dozing),
-            (SLEEP, sleeping),
-            (UNRESPONSIVE, sleeping and length_s >= limits.unresponsive_s),
-        )
-        for kind, due in stages:
+        gone = sleeping and length_s >= limits.unresponsive_s
+        for kind, due in (MICROSLEEP, sleeping or dozing), (SLEEP, sleeping), (UNRESPONSIVE, gone):
             if due and kind not in alerts.live and (low.denied_at is None or low.dropped):
                 alerts.start(t, kind, low.since, self._evidence(low))
                 self.alarming = True
-        late = (length_s if self.alarming else t - low.since + SLACK_S) >= limits.sleep_s
+        late = (length_s if self.alarming else low.until(t) - low.since + SLACK_S) >= limits.sleep_s
         self.overdue = low if late and SLEEP not in alerts.live else None
 
     def end(self, t: float) -> None:
         if (low := self._low) is not None and self.alarming:
-            until = t if low.denied_at is None else low.denied_at
-            self._alerts.end(t, *CLOSURE_KINDS, evidence=self._evidence(low), until=until)
+            self._alerts.end(t, *CLOSURE_KINDS, evidence=self._evidence(low), until=low.until(t))
         self._low, self.overdue, self.alarming = None, None, False
 
     def _evidence(self, low: LowLids) -> Evidence:

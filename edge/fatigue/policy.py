@@ -197,7 +197,7 @@ class Policy:
         if self._lids.state is UNKNOWN:
             lids_away = posture.rolled
         else:
-            shut = low is not None and low.seen_s > BLINK_S
+            shut = low is not None and low.seen_s > BLINK_S and low.denied_at is None
             lids_away = shut or min(eye.looking_down for eye in seen.eyes) > 0.5
         in_view, lids_away = seen.head is not None, lids_away and not expressive
         self._attention.tick(t, in_view, lids_away, low, self._closure)

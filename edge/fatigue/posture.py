@@ -163,11 +163,12 @@ class Posture:
         aside = limits.gaze_yaw_deg + gaze.neutral.wander if settled else inf
         # The lids follow the eyes down, so low ones are half of the evidence.
         down = limits.gaze_down_deg * min(max(openness, 1 / 2), 1)
-        gaze.tick(
-            t, dt, angles, (aside, down, limits.away_up_deg), learning and wide_eyed, wide_eyed
-        )
+        edges = aside, down, limits.away_up_deg
+        gaze.tick(t, dt, angles, edges, learning and wide_eyed, wide_eyed)
         on_the_road = settled and hypot(gaze.yaw, gaze.pitch) < limits.gaze_yaw_deg / 2
-        self.away = gaze.away or (head.away and not on_the_road)
+        # Somebody who leans back rolls the eyes down to the road.
+        leaning_back = head.pitch > abs(head.yaw) and gaze.pitch < share * limits.away_up_deg
+        self.away = gaze.away or (head.away and not (on_the_road or leaning_back))
         if gaze.neutral.held_s:
             self.look = gaze.yaw + (1 - share) * head.yaw, gaze.pitch + (1 - share) * head.pitch
 

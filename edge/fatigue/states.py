@@ -90,6 +90,10 @@ class Spell:
         """The first of the frames against it that have lasted until now."""
         self._between_s = 0.0
 
+    def until(self, t: float) -> float:
+        """The filter takes some frames to believe an end, and they are no part of the spell."""
+        return t if self.denied_at is None else self.denied_at
+
     def lasts(self, t: float, dt: float, evidence: float | None) -> bool:
         """Takes one frame's log odds. Only a frame that shows the opposite ends a spell."""
         age = min(max(self.seen_s, TICK_S), 1.0)
@@ -105,7 +109,7 @@ class Spell:
         if evidence <= 0:
             self.odds += weighed
             self._between_s += dt
-            self.denied_at = t if self.denied_at is None else self.denied_at
+            self.denied_at = self.until(t)
             return self.odds > 0
         self.odds = max(self.odds, 0.0) + weighed
         self.length_s += (self._between_s + dt) * (t > self.since)

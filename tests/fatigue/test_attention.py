@@ -149,6 +149,17 @@ def test_a_look_made_with_the_eyes_alone_is_measured_from_this_drivers_own(drive
     assert drive.frames[-1].gaze == (0, 0)
 
 
+@pytest.mark.parametrize(("eyes_pitch", "kinds"), [(-16, set()), (-6, {"distracted"})])
+def test_a_head_that_leans_back_is_away_only_if_the_eyes_go_up_with_it(drive, eyes_pitch, kinds):
+    assert drive.see(AHEAD, 20).see(Look(pitch=35, gaze=(4, eyes_pitch)), 8).kinds == kinds
+
+
+@pytest.mark.parametrize(("seconds", "kinds"), [(2.75, set()), (3.2, {"distracted"})])
+def test_the_time_it_takes_to_believe_in_open_eyes_is_not_time_away(drive, seconds, kinds):
+    reading, barely_open = lids(0.1, shut=0.9, busy=True), lids(0.6, shut=0.35)
+    assert drive.see(AWAKE, 10).see(reading, seconds).see(barely_open, 2).kinds == kinds
+
+
 def test_the_evidence_says_when_the_head_turned_too(drive):
     drive.see(AHEAD, 20).see(Look(yaw=40, gaze=(15, -6)), 4)
     assert drive.alerts()[0].evidence["turned"] == "head"
