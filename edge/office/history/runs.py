@@ -212,7 +212,7 @@ class _RunBuilder:
         if not status.boot:
             self._last_status = status.t
             self._statuses.add_status(status)
-        elif status.coverage is not None or status.state == "standby":
+        elif status.state == "standby" or (status.coverage, status.speed_kmh) != (None, None):
             self._states.add_status(status)
         if status.state == "standby":
             self._closed_at = max(self._closed_at, status.t)

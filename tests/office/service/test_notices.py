@@ -143,6 +143,17 @@ def test_a_truck_that_stops_and_loses_power_is_only_parked(desk):
     assert desk.notices() == []
 
 
+@pytest.mark.parametrize(("before", "last", "told"), [(80, 0, []), (0, 80, ["cab: Silent"])])
+def test_the_last_speed_counts_though_its_state_has_no_figures(desk, before, last, told):
+    """As under `withhold_muted`, which blanks the state while the vehicle is slow."""
+    desk.drives(2, speed_kmh=before)
+    desk.now += 20
+    desk.hears(desk.record("status", state="unknown", speed_kmh=last))
+    desk.gets("lidwatch/cab/availability", b"offline")
+    desk.waits(900)
+    assert desk.notices() == told
+
+
 def test_a_unit_that_was_taken_out_while_parked_can_be_retired_before_it_is_missed(desk):
     desk.drives(2, speed_kmh=0)
     assert "No longer in use" in Views(desk.office).units({})
