@@ -1,5 +1,6 @@
 """The office's own settings file. It holds secrets, so no message repeats a value from it."""
 
+import os
 import re
 from pathlib import Path
 from typing import Annotated
@@ -76,7 +77,7 @@ def load_office_settings(path: Path) -> OfficeSettings:
     settings = read_settings_file(path, OfficeSettings)
 
     def beside(name: str) -> str:
-        return str(path.parent / Path(name).expanduser())
+        return str(path.parent / os.path.expanduser(name))  # noqa: PTH111 - never raises
 
     names = ("password_file", "ca_file", "cert_file", "key_file")
     files = {name: beside(file) for name in names if (file := getattr(settings.mqtt, name))}

@@ -98,6 +98,7 @@ def test_a_wrong_address_or_form_is_explained(serve):
         ('[mqtt]\nurl = "mqtt://office:s3cr3t@127.0.0.1:1"', "holds a password"),
         (BROKER + 'password_file = "mqtt://office:s3cr3t@127.0.0.1:1"', "No such file"),
         (BROKER + '[notify]\nlink = "http://me:s3cr3t@depot"', "link must hold no login"),
+        (BROKER + 'password_file = "~no-such-user/password"', "No such file"),
         ('timezone = "Mars"', "Europe/Warsaw"),
         ("keep_days = 7", "at least days"),
         ('folder = "office.toml/x"\n' + BROKER, "Not a directory"),
