@@ -52,6 +52,10 @@ class Occupant:
             for bridge, size in places
         )
 
+    @property
+    def sank(self) -> bool:
+        return (self.track.bridge - self.home).imag > SUNK * self.usual_size
+
     def settle(self, share: float) -> None:
         self.home += share * (self.track.bridge - self.home)
         self.usual_size += share * (self.track.size - self.usual_size)
@@ -69,7 +73,7 @@ class Cabin:
         self.in_doubt = False
         """Somebody else could just as well be the driver."""
         self._occupants: list[Occupant] = []
-        self._t, self._cut = 0.0, False
+        self._t, self._cut, self._swept_seat = 0.0, False, seat
 
     @property
     def followed(self) -> Track | None:
@@ -97,8 +101,7 @@ class Cabin:
         driver = self.driver
         if driver is None or self.alarming or self.moving:
             return
-        sank = (driver.track.bridge - driver.home).imag > SUNK * driver.usual_size
-        if not (sank or any(known and known.beside_s for known in self._match(heads))):
+        if not (driver.sank or any(known and known.beside_s for known in self._match(heads))):
             self._occupants, self._cut = [driver], True
 
     def note_driver(self, dt: float) -> None:
@@ -149,7 +152,10 @@ class Cabin:
             for other in self._occupants:
                 if other is not self.driver:
                     self._note_passenger(other, dt, seen_again=other in matches)
-        self.in_doubt = any(map(self._is_rival, self._occupants))
+        # Nobody gets out on the move, so a rival who has gone may be a driver who has slumped.
+        lasting = self.in_doubt and self.moving and self.seat == self._swept_seat
+        self.in_doubt = lasting or any(map(self._is_rival, self._occupants))
+        self._swept_seat = self.seat
 
     def _note_passenger(self, other: Occupant, dt: float, seen_again: bool) -> None:
         if other.track.state is TRACKING:
@@ -230,7 +236,8 @@ class Cabin:
         lead, wait_s = OUTRANKING_LEAD, min(OUTRANKING_S, driver.tenure_s / 2)
         if driver.usual_size < SMALLEST_READABLE:
             wait_s = 0
-        if self.alarming or (self.moving and driver.tenure_s > SETTLING_S):
+        slumped = self.followed is None and driver.sank and other.travelling
+        if self.alarming or slumped or (self.moving and driver.tenure_s > SETTLING_S):
             lead = math.inf
         elif other.stood_in_for:
             lead, wait_s = RETURNING_LEAD, 0

@@ -176,6 +176,24 @@ def test_doubt_needs_more_than_a_lean_outlasts_a_gap_and_ends():
     assert not cabin_after((5, DRIVER), (600, *both), (31, DRIVER)).in_doubt
 
 
+@pytest.mark.parametrize("rival_later", [[], [face(850, 45)]], ids=["slumps", "leans back"])
+def test_on_the_move_only_a_seat_region_ends_the_doubt(rival_later):
+    story = [(5, DRIVER), (10, DRIVER, face(850, 56)), (90, DRIVER, *rival_later)]
+    assert not cabin_after(*story).in_doubt
+    cabin = cabin_after(*story, moving=0)
+    assert cabin.in_doubt
+    cabin.seat = SeatSettings((0.0, 0.0, 0.6, 1.0))
+    cabin.note_faces(rival_later, 105.0)
+    assert not cabin.in_doubt
+
+
+def test_a_passenger_does_not_take_the_seat_of_a_driver_who_sank_out_of_view():
+    passenger, sinking = face(500), [face(250, y=y) for y in (220, 240, 260, 280)]
+    story = [(5, DRIVER), (10, DRIVER, passenger), *((0.2, f, passenger) for f in sinking)]
+    assert followed(*story, (90, passenger)) is None
+    assert followed(*story, (90, passenger), (0.2, DRIVER, passenger)) == DRIVER
+
+
 def test_a_seat_region_settles_the_doubt_unless_it_holds_a_nearer_face_too():
     half = {"region": (0.0, 0.0, 0.6, 1.0), "moving": 0}
     assert not cabin_after((20, DRIVER, LARGER_PASSENGER), **half).in_doubt
