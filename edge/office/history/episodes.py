@@ -130,7 +130,7 @@ def _gravity(kind: str) -> int:
 
 def _extend(episode: Episode, alert: Entry) -> None:
     if not episode.entries:
-        # Until its end tells, the start's own figures say when the cause began.
+        # Its end can come a moment after the cause's, so the start's figures count as well.
         lead = ("closed_s", "unseen_s") if episode.is_closure else ("away_s",)
         episode.since -= sum(_seconds(alert, name) or 0.0 for name in lead)
     episode.entries.append(alert)
@@ -140,7 +140,7 @@ def _extend(episode: Episode, alert: Entry) -> None:
     if alert.phase == "end":
         episode.closed = episode.closed or not alert.continued
         if alert.duration is not None:
-            episode.since = min(alert.t - abs(alert.duration), episode.raised)
+            episode.since = min(alert.t - abs(alert.duration), episode.since)
 
 
 def _measure_closure(episode: Episode, blind: list[Span]) -> None:
