@@ -3,6 +3,7 @@
 `models` is always the setting of that name: "default", "open", or a folder.
 """
 
+import os
 import zlib
 from functools import cache
 from pathlib import Path
@@ -25,7 +26,7 @@ Model = dict[str, np.ndarray]
 
 
 def model_path(name: str, models: str = DEFAULT) -> Path:
-    folder = SHIPPED.get(models) or Path(models).expanduser()
+    folder = SHIPPED.get(models) or Path(os.path.expanduser(models))  # noqa: PTH111 - never raises
     if not models or not folder.is_dir():
         raise InputError(f'models must be "default", "open" or a folder, and {models!r} is not')
     return folder / f"{name}.npz"

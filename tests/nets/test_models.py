@@ -52,8 +52,9 @@ def test_the_eye_network_of_an_older_release_is_refused(folder):
     assert "is not this release's eye_state model" in refusal(folder)
 
 
-def test_a_name_that_is_no_folder_is_refused():
-    assert '"default", "open" or a folder' in refusal("opne")
+@pytest.mark.parametrize("name", ["opne", "~nobody-here/models"])
+def test_a_name_that_is_no_folder_is_refused(name):
+    assert '"default", "open" or a folder' in refusal(name)
 
 
 @pytest.mark.parametrize("name", IN_A_SET)

@@ -55,7 +55,8 @@ def destinations(settings: OfficeSettings) -> dict[str, Send]:
         if not services.add(url) or len(services) > 1:
             raise InputError(
                 f"notify.urls: Apprise does not understand URL number {number}; "
-                "give one address in each pair of quotes, such as ntfys://ntfy.example.com/depot"
+                "give one address in each pair of quotes, such as ntfys://ntfy.example.com/depot, "
+                "or jsons://example.com/hook for a webhook"
             )
         name = f"{services[0].service_name} {hashlib.sha256(url.encode()).hexdigest()[:4]}"
         found[name] = partial(_notify, services, url)

@@ -106,7 +106,7 @@ def judge_pictures(trial: Trial) -> Iterator[Finding]:
     if not isinstance(source, PiCamera):
         yield Finding("camera", "ok", "it keeps sending pictures")
         remedy = f"Blinks need at least {MIN_FPS}. Webcams slow down in dim light, so add a lamp"
-        yield judged("frame rate", fps >= MIN_FPS, f"{fps:.1f} frames a second", remedy)
+        yield judged("frame rate", round(fps) >= MIN_FPS, f"{fps:.0f} frames a second", remedy)
         return
     (width, height), (seconds, gain) = source.camera.size, source.auto_exposure.wanted
     exposing = f"exposing for {seconds * 1000:.2f} ms at gain {gain:.1f}"
