@@ -26,13 +26,12 @@ def read(models, driver, lamp=0.0, beside=0j):
 
 @both_sets
 @pytest.mark.parametrize("look", [25, -25, -20j, 15 - 15j])
-def test_both_eyes_follow_a_glance(models, look, request):
-    if (models, look) == ("default", 25):
-        reason = "The default network overshoots this glance: see the model card's limits."
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
+def test_both_eyes_follow_a_glance(models, look):
     driver = Person(eye_distance=70).glances(-1, yaw=look.real, pitch=look.imag)
+    # Simulated eyes also wander by a few degrees.
+    true = render(Script(1, driver), 0.5, size=(320, 240))[1].people[0].gaze
     for eye in read(models, driver):
-        assert eye.gaze == approx(look, abs=10)
+        assert eye.gaze == approx(complex(true.yaw, true.pitch), abs=10)
         assert eye.shut < 0
 
 
