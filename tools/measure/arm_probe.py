@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-SETTLING_S, COUNTED_S = 1, 1
+SETTLING_S, COUNTED_S = 4, 3
+"""As in the benchmark, the start is not counted. The rest holds one sweep for other faces."""
 RATES = {"infrared": 60, "daylight": 30}
 
 
