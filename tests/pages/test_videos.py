@@ -20,6 +20,8 @@ GREY_AT = """async seconds => {
     video.pause();
     video.currentTime = seconds;
     await new Promise(done => video.onseeked = done);
+    // On a busy machine, `seeked` can come before the picture does.
+    await new Promise(done => { video.requestVideoFrameCallback(done); setTimeout(done, 1000); });
     const canvas = new OffscreenCanvas(video.videoWidth, video.videoHeight).getContext("2d");
     canvas.drawImage(video, 0, 0);
     return [video.duration, canvas.getImageData(60, 60, 1, 1).data[1]];
